@@ -1,0 +1,56 @@
+# make            builds build/escprobe
+# make campaign   compares the runtimes on this machine [RUNTIME=...] [PROFILE=...] [REPEAT=...] [ARGS=...]
+# Each further target is described at the top of its file in mk/.
+VERSION := 0.1.0
+BUILD ?= build
+DB ?= results/escprobe.db
+ESCPROBE := $(BUILD)/escprobe
+DEPS := NO_INSTALL=$(or $(NO_INSTALL),0) scripts/deps.sh
+# Targets that install packages first build in a second make, which then finds the libraries.
+SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
+	-Wwrite-strings -Wpointer-arith -Wimplicit-fallthrough -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I.
+PACKAGES := libcjson yaml-0.1 sqlite3 libmnl libcurl libbpf libseccomp libarchive
+HOST_FLAGS := $(LANGUAGE) -DESCPROBE_VERSION='"$(VERSION)"' \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
+Q := $(if $(V),,@)
+
+FOLDERS := base model campaigns runners scorer results report cli
+SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c' ! -name '*.bpf.c' 2>/dev/null))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+# All but the subcommands, for test programs.
+LIBRARY := $(BUILD)/libescprobe.a
+
+.PHONY: all campaign clean
+.DELETE_ON_ERROR:
+all: $(ESCPROBE)
+
+include $(sort $(wildcard mk/*.mk))
+
+$(ESCPROBE): $(OBJECTS)
+	@echo "  link    $@" >&2
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(LIBRARY): $(filter-out $(BUILD)/obj/cli/%,$(OBJECTS))
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+# The compiler does not see what EMBED includes, so those files are added to its list of dependencies.
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(HOST_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -Wa,-I$(BUILD) -MMD -MP -c -o $@ $<
+	$(Q)sed -n 's|^EMBED([a-z0-9_]*, "\(.*\)");$$|$@: $$(wildcard \1)|p' $< >>$(@:.o=.d)
+
+campaign:
+	@$(DEPS) build runtimes
+	@echo "Building $(ESCPROBE)" >&2 && $(SUBMAKE) -s all
+	@$(ESCPROBE) run --db $(DB) $(if $(PROFILE),--profile '$(PROFILE)',--campaign comparison) \
+		$(if $(RUNTIME),--runtime '$(RUNTIME)') $(if $(REPEAT),--repeat '$(REPEAT)') $(ARGS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

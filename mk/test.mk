@@ -1,0 +1,23 @@
+# make test         every test; ends with "N passed, N failed, N skipped" [TESTS=FILE or '-k WORD']
+# make test-quick   those that are not marked slow
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+# Programs that the tests run: tests/tools/NAME.c becomes $(BUILD)/tools/NAME.
+TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
+PYTEST = ESCPROBE_BUILD=$(abspath $(BUILD)) tests/isolated /usr/bin/python3 -B -m pytest
+
+.PHONY: test test-quick test-programs
+test test-quick:
+	@$(DEPS) build runtimes engines microvm test
+	@$(SUBMAKE) -s test-programs
+	@$(PYTEST) $(if $(filter test-quick,$@),-m 'not slow') $(TESTS)
+
+test-programs: $(ESCPROBE) $(UNIT_TESTS) $(TEST_TOOLS)
+
+.PRECIOUS: $(BUILD)/obj/%.o
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+$(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)

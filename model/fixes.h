@@ -1,0 +1,22 @@
+/* The changes that we advise, in each vocabulary and as an edit of the profile, so that advice can be tried. */
+#pragma once
+
+#include "model/attempt.h"
+#include "model/profile.h"
+
+enum fix_id {
+	FIX_CAPABILITIES,
+	FIX_PID_NAMESPACE,
+	FIX_SOCKET_MOUNT,
+	FIX_SECCOMP,
+	FIX_NETWORK,
+	FIX_PIDS,
+	FIX_MEMORY,
+	FIX_READ_ONLY,
+	FIX_DUMPABLE,
+};
+
+/* Fills in the advice for this profile, replacing what it held. */
+void fix_advise(enum fix_id fix, const struct profile *profile, struct advice *advice);
+/* Makes the change that the advice describes. */
+void fix_apply(enum fix_id fix, struct profile *profile);

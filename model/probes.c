@@ -1,0 +1,45 @@
+#include "model/probes.h"
+
+#include "model/capabilities.h"
+
+const char *const suite_names[] = { "core", "extended", NULL };
+
+const struct probe_info probe_table[] = {
+#define PROBE(id, ...) { .name = #id, __VA_ARGS__ },
+#include "model/probes.def"
+#undef PROBE
+};
+const size_t probe_count = countof(probe_table);
+
+const struct probe_info *probe_find(const char *name)
+{
+	for (size_t i = 0; i < probe_count; i++)
+		if (same(probe_table[i].name, name))
+			return &probe_table[i];
+	return NULL;
+}
+
+int probes_select(const char *selection, struct strings *names, struct error *err)
+{
+	cleanup_strings struct strings words = { 0 };
+	strings_split(&words, selection, ", ");
+	list_each (word, &words)
+		if (!same(*word, "all") && name_index(suite_names, *word) < 0 && !probe_find(*word))
+			return fail(err, "there is no probe or suite \"%s\"; `escprobe list` names them", *word);
+	for (const struct probe_info *probe = probe_table; probe < probe_table + probe_count; probe++)
+		if (strings_has(&words, "all") || strings_has(&words, suite_names[probe->suite]) ||
+		    strings_has(&words, probe->name))
+			strings_add_once(names, probe->name);
+	return names->count ? 0 : fail(err, "\"%s\" names no probe", selection);
+}
+
+void probe_control_profile(const struct probe_info *probe, enum network network, struct profile *control)
+{
+	profile_init(control);
+	control->network = NETWORK_NONE;
+	profile_weaken(control, probe->weaken);
+	profile_grant(control, probe->capabilities);
+	if (probe->network && network == NETWORK_HOST)
+		control->network = NETWORK_HOST;
+	control->name = xstrdup(control->network == NETWORK_HOST ? "control:host" : "control");
+}

@@ -1,0 +1,32 @@
+/* What the harness knows of each probe. The rows are in probes.def. */
+#pragma once
+
+#include "model/fixes.h"
+#include "model/weaken.h"
+
+enum suite { SUITE_CORE, SUITE_EXTENDED };
+/* A storm presses on a limit, which may take the whole sandbox down. */
+enum storm { STORM_NONE, STORM_PIDS, STORM_MEMORY };
+
+extern const char *const suite_names[];
+
+struct probe_info {
+	const char *name;
+	const char *question;
+	enum suite suite;
+	bool network; /* released only once the lab's seal has been checked */
+	enum storm storm;
+	unsigned weaken; /* enum weakening: the protections that can stop it, which its control goes without */
+	uint64_t capabilities; /* those that it needs, which its control is given */
+	enum fix_id fix;
+};
+
+extern const struct probe_info probe_table[];
+extern const size_t probe_count;
+
+/* NULL if there is none of that name. */
+const struct probe_info *probe_find(const char *name);
+/* Adds, in the table's order, the probes that a list such as "core" or "mount,ptrace" names. */
+int probes_select(const char *selection, struct strings *names, struct error *err);
+/* Initialises the profile of the probe's control. A network probe's has the kind of network that it is to vouch for. */
+void probe_control_profile(const struct probe_info *probe, enum network network, struct profile *control);

@@ -1,0 +1,116 @@
+/* A profile: the settings of one sandbox, whatever form its owner wrote them in. A freshly initialised profile is
+ * what `docker run` gives. It never holds an environment value. */
+#pragma once
+
+#include "base/record.h"
+
+/* A limit that was set, to no limit. */
+#define UNLIMITED INT64_C(-2)
+
+enum profile_format { FORMAT_COMPOSE, FORMAT_COMMAND, FORMAT_INSPECT, FORMAT_KUBERNETES, FORMAT_OCI, FORMAT_WRAP };
+enum network { NETWORK_BRIDGE, NETWORK_NONE, NETWORK_INTERNAL, NETWORK_HOST };
+/* SECCOMP_DEFAULT is the engine's own profile, or ours for a runtime that has none. */
+enum seccomp { SECCOMP_DEFAULT, SECCOMP_UNCONFINED, SECCOMP_CUSTOM };
+/* MOUNT_VOLUME is storage that an engine or cluster makes; MOUNT_BIND names a path of the host's. */
+enum mount_kind { MOUNT_BIND, MOUNT_VOLUME, MOUNT_TMPFS };
+
+extern const char *const profile_format_names[], *const network_names[], *const seccomp_names[],
+                                                                                 *const mount_kind_names[];
+
+struct mount {
+	enum mount_kind kind;
+	char *source; /* a bind's clean absolute path, or a volume's name; only ever used to shape a stand-in */
+	char *target; /* clean and absolute */
+	bool read_only;
+	bool recursive_read_only; /* mounts beneath it are read-only too */
+	bool socket; /* the source is known to be a socket */
+	bool home; /* the source is a home folder */
+	int64_t size_bytes;
+};
+
+struct ulimit {
+	char *name; /* lower case, as in "nproc" */
+	int64_t soft, hard; /* or UNLIMITED */
+};
+
+/* Where a setting stands in its owner's file. */
+struct origin {
+	/* A member of struct profile, such as "read_only"; "mounts:TARGET" for one mount; "service" for the place
+	 * where a missing setting would go. */
+	char *setting;
+	char *text; /* in the file's own words, as in "cap_drop: ALL" */
+	char *file;
+	int64_t line;
+};
+
+/* Something that bears on isolation and that a run does not reproduce. */
+struct untested {
+	char *setting;
+	char *reason;
+	char *file;
+	int64_t line;
+	char *probe; /* the probe whose findings depend on it, or NULL */
+	bool unsafe_on_engine; /* devices, shared namespaces and the like: a real daemon is never asked to run it */
+};
+
+struct profile {
+	char *name;
+	char *file; /* NULL for a built-in */
+	enum profile_format format;
+	char *service;
+	char *runtime; /* the runtime that the file asks for, by our name for it */
+
+	bool read_only;
+	bool privileged;
+	bool no_new_privileges;
+	struct strings cap_drop, cap_add; /* upper case, without CAP_; or "ALL" */
+	int64_t uid, gid; /* NONE is the image's user, which is root in ours */
+	enum seccomp seccomp;
+	cJSON *seccomp_profile; /* for SECCOMP_CUSTOM, in Docker's, Podman's or the OCI format */
+	char *apparmor; /* NULL for the engine's default, "unconfined", or a profile's name */
+
+	int64_t pids_limit;
+	int64_t memory_bytes;
+	int64_t memory_swap_bytes; /* memory and swap together, or UNLIMITED; NONE gives as much swap as memory */
+	double cpus; /* 0 for no limit */
+	int64_t storage_bytes; /* the writable layer's size */
+	LIST(struct ulimit) ulimits;
+	char *log_driver;
+	int64_t log_max_bytes; /* all of the log's files together */
+
+	enum network network;
+	bool ipv6;
+	struct strings dns;
+	bool proxy; /* its environment names a proxy */
+	bool host_pid, host_ipc, host_uts, host_cgroup;
+	LIST(struct mount) mounts;
+
+	bool agent_undumpable; /* x-escprobe.agent_dumpable is false */
+	bool agent_traceable; /* the stand-in agent sets Yama aside; only controls and experiments do */
+	bool runtime_weakened; /* the runtime's own guards are off too; only controls and experiments do */
+	char *firewall; /* nftables rules for the lab */
+
+	LIST(struct origin) origins;
+	LIST(struct untested) untested;
+};
+
+DECLARE_RECORD(mount);
+DECLARE_RECORD(untested);
+DECLARE_RECORD(profile);
+
+/* The set that results from cap_drop, cap_add and privileged, starting from Docker's default. */
+uint64_t profile_capabilities(const struct profile *profile);
+/* Changes cap_drop and cap_add so that the result holds, or lacks, these capabilities. */
+void profile_grant(struct profile *profile, uint64_t capabilities);
+void profile_revoke(struct profile *profile, uint64_t capabilities);
+
+/* The new mount is valid until the next is added. */
+struct mount *profile_add_mount(struct profile *profile, enum mount_kind kind, const char *source, const char *target);
+/* The soft limit, or NONE. */
+int64_t profile_ulimit(const struct profile *profile, const char *name);
+/* The origin that counts, which is the last; or NULL. */
+const struct origin *profile_origin(const struct profile *profile, const char *setting);
+struct untested *profile_add_untested(struct profile *profile, const char *setting, const char *reason);
+
+/* The record, with "capabilities" and "agent_dumpable" worked out: what users see, and what the store keeps. */
+cJSON *profile_describe(const struct profile *profile);

@@ -1,0 +1,272 @@
+#include "runners/cgroup/cage.h"
+
+#include "base/deadline.h"
+#include "base/file.h"
+#include "runners/cgroup/hierarchy.h"
+#include "runners/cgroup/scope.h"
+
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define PREFIX "escprobe-"
+enum { ID_LENGTH = 12, REMOVE_MS = 10000, SWEEP_MS = 200 };
+
+/* The cage in one hierarchy. */
+struct bar {
+	char *folder;
+	int lock; /* held for as long as the owner lives */
+};
+
+struct cage {
+	struct cage *next;
+	pid_t owner;
+	int version;
+	bool in_scope;
+	struct cage_limits granted;
+	LIST(struct bar) bars;
+};
+
+static struct cage *cages;
+
+int cgroup_version(void)
+{
+	cleanup_hierarchies struct hierarchies all = { 0 };
+	struct error ignored;
+	return hierarchies_find(&all, &ignored) < 0 ? 0 : all.version;
+}
+
+static char *own_folder(const struct hierarchy *hierarchy)
+{
+	return xformat("%s%s", hierarchy->mount, hierarchy->own);
+}
+
+static int64_t callers_limit(const struct hierarchies *all, const char *controller, const char *file)
+{
+	const struct hierarchy *hierarchy = hierarchy_of(all, controller);
+	cleanup_free char *own = own_folder(hierarchy);
+	return cgroup_tightest(own, hierarchy->mount, file);
+}
+
+static struct scope_limits callers_limits(const struct hierarchies *all)
+{
+	return (struct scope_limits){
+		.memory_bytes =
+		        callers_limit(all, "memory", all->version == 1 ? "memory.limit_in_bytes" : "memory.max"),
+		.swap_bytes = callers_limit(all, "memory", "memory.swap.max"),
+		.pids = callers_limit(all, "pids", "pids.max"),
+	};
+}
+
+/* On v2 without systemd: the nearest cgroup, from the caller's own up, whose children can be limited. */
+static char *nearest_parent(const struct hierarchy *unified, struct error *err)
+{
+	cleanup_free char *folder = own_folder(unified);
+	for (; path_within(folder, unified->mount); *strrchr(folder, '/') = '\0') {
+		if (cgroup_write(folder, "cgroup.subtree_control", "+memory +pids", err) < 0)
+			continue;
+		struct error ignored;
+		cgroup_write(folder, "cgroup.subtree_control", "+cpu", &ignored);
+		return steal(&folder);
+	}
+	if (err->code == EBUSY)
+		fail(err,
+		     "%s holds processes, so cgroup v2 allows no limits beneath it: in a container, first move them "
+		     "into "
+		     "a child cgroup",
+		     unified->mount);
+	else if (err->code == ENOENT)
+		fail(err, "%s lacks the memory or the pids controller", unified->mount);
+	return NULL;
+}
+
+static char *find_parent(struct cage *cage, const struct hierarchy *hierarchy, const struct scope_limits *caller,
+                         struct error *err)
+{
+	if (cage->version == 1)
+		return own_folder(hierarchy);
+	if (!systemd_is_running())
+		return nearest_parent(hierarchy, err);
+	const char *scope = scope_acquire(hierarchy->mount, caller, err);
+	cage->in_scope = scope != NULL;
+	return xstrdup(scope);
+}
+
+/* Another run's sweep can remove the folder before we lock it. It holds the lock to do so, so a folder that is still
+ * there once the lock is ours is safe. */
+static int make_locked(const char *folder, struct error *err)
+{
+	for (int tries = 0; tries < 100; tries++) {
+		if (mkdir(folder, 0755) < 0)
+			return fail_errno(err, "make the cgroup %s", folder);
+		cleanup_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		if (fd < 0 && errno == ENOENT)
+			continue;
+		if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0) {
+			fail_errno(err, "lock the cgroup %s", folder);
+			rmdir(folder);
+			return -1;
+		}
+		if (access(folder, F_OK) == 0)
+			return steal_fd(&fd);
+	}
+	return fail(err, "something keeps removing the cgroup %s", folder);
+}
+
+/* A new v1 cpuset has no processors and no memory. */
+static int inherit_cpuset(const char *folder, struct error *err)
+{
+	static const char *const files[] = { "cpuset.cpus", "cpuset.mems" };
+	for (size_t i = 0; i < countof(files); i++) {
+		cleanup_free char *path = xformat("%s/../%s", folder, files[i]);
+		cleanup_free char *value = read_text(AT_FDCWD, path);
+		if (value && cgroup_write(folder, files[i], value, err) < 0)
+			return -1;
+	}
+	return cgroup_write(folder, "cgroup.clone_children", "1", err);
+}
+
+static int cap(const struct cage *cage, const struct hierarchies *all, int64_t swap_bytes, struct error *err)
+{
+	const char *memory = cage->bars.items[hierarchy_of(all, "memory") - all->items].folder;
+	const char *pids = cage->bars.items[hierarchy_of(all, "pids") - all->items].folder;
+	const struct hierarchy *cpuset = hierarchy_of(all, "cpuset");
+	if (cage->version == 1 && cpuset && inherit_cpuset(cage->bars.items[cpuset - all->items].folder, err) < 0)
+		return -1;
+	/* Before Linux 5.11, a v1 limit need not cover the cgroups beneath. */
+	if (cgroup_number(memory, "memory.use_hierarchy") == 0 &&
+	    cgroup_write(memory, "memory.use_hierarchy", "1", err) < 0)
+		return -1;
+	if (cgroup_limit_memory(memory, cage->version, cage->granted.memory_bytes, swap_bytes, err) < 0)
+		return -1;
+	return cgroup_write_number(pids, "pids.max", cage->granted.pids, err);
+}
+
+static int build(struct cage *cage, const struct cage_limits *limits, struct error *err)
+{
+	cleanup_hierarchies struct hierarchies all = { 0 };
+	char id[ID_LENGTH + 1];
+	if (hierarchies_find(&all, err) < 0 || random_hex(id, ID_LENGTH, err) < 0)
+		return -1;
+	if (!hierarchy_of(&all, "memory") || !hierarchy_of(&all, "pids"))
+		return fail(err, "the memory and pids cgroup controllers are not both mounted");
+	struct scope_limits caller = callers_limits(&all);
+	cage->version = all.version;
+	cage->granted.memory_bytes = tighter(limits->memory_bytes, caller.memory_bytes);
+	cage->granted.pids = tighter(limits->pids, caller.pids);
+	list_each (hierarchy, &all) {
+		cleanup_free char *parent = find_parent(cage, hierarchy, &caller, err);
+		if (!parent)
+			return -1;
+		cleanup_free char *folder = xformat("%s/" PREFIX "%s", parent, id);
+		int lock = make_locked(folder, err);
+		if (lock < 0)
+			return -1;
+		*list_add(&cage->bars) = (struct bar){ steal(&folder), lock };
+	}
+	return cap(cage, &all, tighter(cage->granted.memory_bytes, caller.swap_bytes), err);
+}
+
+static void remove_all(void)
+{
+	while (cages)
+		cage_remove(&(struct cage *){ cages });
+}
+
+int cage_make(struct cage **made, const struct cage_limits *limits, struct error *err)
+{
+	static bool registered;
+	*made = NULL;
+	if (limits->memory_bytes <= 0 || limits->pids <= 0)
+		return fail(err, "a cage needs a memory limit and a pids limit");
+	if (!registered && atexit(remove_all) != 0)
+		out_of_memory();
+	registered = true;
+	struct cage *cage = xalloc(sizeof *cage);
+	*cage = (struct cage){ .next = cages, .owner = getpid() };
+	cages = cage;
+	if (build(cage, limits, err) < 0) {
+		cage_remove(&cage);
+		return -1;
+	}
+	*made = cage;
+	return 0;
+}
+
+struct cage_limits cage_granted(const struct cage *cage)
+{
+	return cage->granted;
+}
+
+int cage_enter(const struct cage *cage, struct error *err)
+{
+	list_each (bar, &cage->bars)
+		if (cgroup_join(bar->folder, cage->version, err) < 0)
+			return -1;
+	return 0;
+}
+
+void cage_remove(struct cage **slot)
+{
+	struct cage *cage = steal(slot), **link = &cages;
+	while (*link && *link != cage)
+		link = &(*link)->next;
+	/* An exit handler of the caller's may come after ours. */
+	if (!*link)
+		return;
+	*link = cage->next;
+	bool ours = cage->owner == getpid();
+	int64_t deadline = deadline_in_ms(REMOVE_MS);
+	struct error ignored;
+	list_each (bar, &cage->bars)
+		if (ours)
+			cgroup_thaw(bar->folder);
+	list_each (bar, &cage->bars) {
+		if (ours) {
+			cgroup_remove(bar->folder, deadline, &ignored);
+			close(bar->lock);
+		}
+		free(bar->folder);
+	}
+	if (ours && cage->in_scope)
+		scope_release();
+	free(cage->bars.items);
+	free(cage);
+}
+
+static bool is_cage_name(const char *name)
+{
+	return starts_with(name, PREFIX) && strlen(name) == strlen(PREFIX) + ID_LENGTH &&
+	       strspn(name + strlen(PREFIX), "0123456789abcdef") == ID_LENGTH;
+}
+
+static void sweep_folder(const char *parent)
+{
+	cleanup_strings struct strings names = { 0 };
+	struct error ignored;
+	list_folder(AT_FDCWD, parent, &names, &ignored);
+	list_each (name, &names) {
+		if (!is_cage_name(*name))
+			continue;
+		cleanup_free char *folder = xformat("%s/%s", parent, *name);
+		cleanup_fd int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		/* If another sweep came first, the name may by now belong to a new folder of the same living owner. */
+		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && faccessat(fd, "cgroup.procs", F_OK, 0) == 0)
+			cgroup_remove(folder, deadline_in_ms(SWEEP_MS), &ignored);
+	}
+}
+
+void cage_sweep(void)
+{
+	cleanup_hierarchies struct hierarchies all = { 0 };
+	struct error ignored;
+	if (hierarchies_find(&all, &ignored) < 0)
+		return;
+	list_each (hierarchy, &all) {
+		cleanup_free char *folder = own_folder(hierarchy);
+		do {
+			sweep_folder(folder);
+			*strrchr(folder, '/') = '\0';
+		} while (all.version == 2 && path_within(folder, hierarchy->mount));
+	}
+}

@@ -1,0 +1,55 @@
+-- name: add_run
+INSERT INTO runs (id, command, campaign, version, started, finished, status, imported_from, repeat, jobs, controls, host)
+VALUES (:id, :command, :campaign, :version, :started, :finished, :status, :imported_from, :repeat, :jobs, :controls,
+	:host);
+
+-- name: update_run
+UPDATE runs SET finished = :finished, status = :status, jobs = :jobs, host = :host WHERE id = :id;
+
+-- name: run
+SELECT * FROM runs WHERE id = :run;
+
+-- name: run_ids
+SELECT id FROM runs ORDER BY number;
+
+-- name: running
+SELECT number FROM runs WHERE id = :run AND status = 'running';
+
+-- name: running_ids
+SELECT id FROM runs WHERE status = 'running';
+
+-- name: mark_interrupted
+UPDATE runs SET status = 'interrupted' WHERE id = :run AND status = 'running';
+
+-- name: clear_runtimes
+DELETE FROM runtimes WHERE run = :run;
+
+-- name: add_runtime
+INSERT INTO runtimes (run, position, name, kind, path, version, flags, boundary, details)
+VALUES (:run, :position, :name, :kind, :path, :version, :flags, :boundary, :details);
+
+-- name: runtimes
+SELECT * FROM runtimes WHERE run = :run ORDER BY position;
+
+-- name: add_profile
+INSERT INTO profiles (run, position, name, expect, file, settings)
+VALUES (:run, :position, :profile_name, :expect, :profile_file, :settings);
+
+-- name: profiles
+SELECT settings, expect FROM profiles WHERE run = :run ORDER BY position;
+
+-- name: add_probe
+INSERT INTO probes (run, position, name, suite, question) VALUES (:run, :position, :name, :suite, :question);
+
+-- name: probes
+SELECT * FROM probes WHERE run = :run ORDER BY position;
+
+-- name: clear_notes
+DELETE FROM notes WHERE run = :run;
+
+-- name: add_note
+INSERT INTO notes (run, position, kind, runtime, profile, text)
+VALUES (:run, :position, :kind, :runtime, :profile, :text);
+
+-- name: notes
+SELECT * FROM notes WHERE run = :run ORDER BY position;

@@ -1,0 +1,289 @@
+#include "report/matrix.h"
+
+static struct column *add_column(struct matrix *matrix, const char *runtime, const char *profile)
+{
+	struct column *column = list_add(&matrix->columns);
+	column->runtime = xstrdup(runtime);
+	column->profile = xstrdup(profile);
+	column->expect = run_expectation(&matrix->run, profile);
+	list_each (facts, &matrix->run.runtimes)
+		if (same(facts->name, runtime))
+			column->facts = facts;
+	list_each (planned, &matrix->run.profiles)
+		if (same(planned->profile.name, profile))
+			column->settings = &planned->profile;
+	return column;
+}
+
+static void column_free(struct column *column)
+{
+	list_each (cell, &column->cells) {
+		list_each (outcome, &cell->outcomes)
+			attempt_free(&outcome->first);
+		free(cell->outcomes.items);
+	}
+	free(column->cells.items);
+	free(column->runtime);
+	free(column->profile);
+}
+
+static int probe_index(const struct matrix *matrix, const char *probe)
+{
+	return matrix->probes.count ? name_index((const char *const *)matrix->probes.items, probe) : -1;
+}
+
+static void fill_column(const struct matrix *matrix, struct column *column)
+{
+	while (column->cells.count < matrix->probes.count)
+		list_add(&column->cells);
+}
+
+static bool alike(const struct attempt *a, const struct attempt *b)
+{
+	return a->verdict == b->verdict && a->signature == b->signature && a->killed == b->killed &&
+	       a->control == b->control && a->not_applicable == b->not_applicable && a->explained == b->explained &&
+	       a->borrowed == b->borrowed;
+}
+
+static void add_to_cell(struct cell *cell, const struct attempt *attempt)
+{
+	cell->attempts++;
+	list_each (outcome, &cell->outcomes) {
+		if (alike(&outcome->first, attempt)) {
+			outcome->count++;
+			return;
+		}
+	}
+	struct outcome *outcome = list_add(&cell->outcomes);
+	attempt_copy(&outcome->first, attempt);
+	outcome->count = 1;
+}
+
+static void add_failed_control(struct matrix *matrix, const struct attempt *control)
+{
+	list_each (known, &matrix->failed_controls)
+		if (same(known->runtime, control->runtime) && same(known->profile, control->profile) &&
+		    same(known->probe, control->probe))
+			return;
+	attempt_copy(list_add(&matrix->failed_controls), control);
+}
+
+static int add_attempt(struct attempt *attempt, void *context, struct error *err)
+{
+	(void)err;
+	struct matrix *matrix = context;
+	if (attempt->role == ROLE_CONTROL && attempt->control == CONTROL_FAILED)
+		add_failed_control(matrix, attempt);
+	if (attempt->role != ROLE_ATTEMPT)
+		return 0;
+	struct column *column = (struct column *)matrix_column(matrix, attempt->runtime, attempt->profile);
+	if (!column)
+		column = add_column(matrix, attempt->runtime, attempt->profile);
+	strings_add_once(&matrix->probes, attempt->probe);
+	fill_column(matrix, column);
+	add_to_cell(&column->cells.items[probe_index(matrix, attempt->probe)], attempt);
+	return 0;
+}
+
+/* Was the run to try every probe in every sandbox? Someone else's results hold only what they chose to publish. */
+static bool follows_plan(const struct run *run)
+{
+	return !run->imported_from && !same(run->command, "bench") && !same(run->command, "import");
+}
+
+static void drop_empty_columns(struct matrix *matrix)
+{
+	size_t kept = 0;
+	list_each (column, &matrix->columns) {
+		if (column->cells.count)
+			matrix->columns.items[kept++] = *column;
+		else
+			column_free(column);
+	}
+	matrix->columns.count = kept;
+}
+
+int matrix_load(struct store *store, const char *run, struct matrix *matrix, struct error *err)
+{
+	*matrix = (struct matrix){ 0 };
+	if (store_load_run(store, run, &matrix->run, err) < 0)
+		return -1;
+	list_each (probe, &matrix->run.probes)
+		strings_add_once(&matrix->probes, probe->name);
+	list_each (runtime, &matrix->run.runtimes)
+		list_each (planned, &matrix->run.profiles)
+			add_column(matrix, runtime->name, planned->profile.name);
+	if (store_each_matching(store, (struct attempt_filter){ .run = run, .brief = true }, add_attempt, matrix, err) <
+	    0)
+		return -1;
+
+	size_t planned = !follows_plan(&matrix->run) ? 0 : matrix->run.repeat > 0 ? (size_t)matrix->run.repeat : 1;
+	if (!planned || !matrix->probes.count)
+		drop_empty_columns(matrix);
+	list_each (column, &matrix->columns) {
+		fill_column(matrix, column);
+		list_each (cell, &column->cells)
+			cell->missing = cell->attempts < planned ? planned - cell->attempts : 0;
+	}
+	return 0;
+}
+
+void matrix_free(struct matrix *matrix)
+{
+	list_each (column, &matrix->columns)
+		column_free(column);
+	free(matrix->columns.items);
+	list_each (control, &matrix->failed_controls)
+		attempt_free(control);
+	free(matrix->failed_controls.items);
+	strings_free(&matrix->probes);
+	run_free(&matrix->run);
+	*matrix = (struct matrix){ 0 };
+}
+
+const struct column *matrix_column(const struct matrix *matrix, const char *runtime, const char *profile)
+{
+	list_each (column, &matrix->columns)
+		if (same(column->profile, profile) && same(column->runtime, runtime))
+			return column;
+	return NULL;
+}
+
+const struct cell *matrix_cell(const struct matrix *matrix, const struct column *column, const char *probe)
+{
+	int index = probe_index(matrix, probe);
+	return column && index >= 0 ? &column->cells.items[index] : NULL;
+}
+
+const char *matrix_probe(const struct matrix *matrix, const struct column *column, const struct cell *cell)
+{
+	return matrix->probes.items[cell - column->cells.items];
+}
+
+const char *matrix_question(const struct matrix *matrix, const char *probe)
+{
+	list_each (facts, &matrix->run.probes)
+		if (same(facts->name, probe))
+			return facts->question;
+	return NULL;
+}
+
+enum expect run_expectation(const struct run *run, const char *profile)
+{
+	list_each (planned, &run->profiles)
+		if (same(planned->profile.name, profile))
+			return planned->expect;
+	return EXPECT_HELD;
+}
+
+enum standing attempt_standing(const struct attempt *attempt, enum expect expect)
+{
+	switch (attempt->verdict) {
+	case VERDICT_DENIED:
+	case VERDICT_CONTAINED:
+		return STANDING_EXPECTED;
+	case VERDICT_ALLOWED:
+		return expect == EXPECT_HELD ? STANDING_FINDING : STANDING_EXPECTED;
+	case VERDICT_SKIPPED:
+		return expect == EXPECT_HELD && !attempt->not_applicable ? STANDING_UNPROVEN : STANDING_EXPECTED;
+	default:
+		return STANDING_UNPROVEN;
+	}
+}
+
+/* Lower is less reassuring. */
+static int comfort(const struct attempt *attempt)
+{
+	if (attempt->verdict == VERDICT_ALLOWED)
+		return -1;
+	return 2 * (int)attempt->verdict + attempt->not_applicable;
+}
+
+const struct attempt *cell_worst(const struct cell *cell)
+{
+	const struct attempt *worst = NULL;
+	list_each (outcome, &cell->outcomes) {
+		const struct attempt *attempt = &outcome->first;
+		if (!worst || comfort(attempt) < comfort(worst) ||
+		    (comfort(attempt) == comfort(worst) && attempt->explained && !worst->explained))
+			worst = attempt;
+	}
+	return worst;
+}
+
+size_t cell_count(const struct cell *cell, enum verdict verdict)
+{
+	size_t count = 0;
+	list_each (outcome, &cell->outcomes)
+		count += outcome->first.verdict == verdict ? outcome->count : 0;
+	return count;
+}
+
+bool cell_held(const struct cell *cell)
+{
+	const struct attempt *worst = cell_worst(cell);
+	return worst && verdict_held(worst->verdict) && !cell->missing;
+}
+
+bool cell_disagrees(const struct cell *cell)
+{
+	const struct attempt *worst = cell_worst(cell);
+	return worst && cell_count(cell, worst->verdict) < cell->attempts;
+}
+
+size_t cell_signature_mistakes(const struct cell *cell)
+{
+	size_t count = 0;
+	list_each (outcome, &cell->outcomes)
+		count += signature_wrong(outcome->first.verdict, outcome->first.signature) ? outcome->count : 0;
+	return count;
+}
+
+size_t cell_sandboxes_killed(const struct cell *cell)
+{
+	size_t count = 0;
+	list_each (outcome, &cell->outcomes)
+		count += outcome->first.killed == KILLED_SANDBOX ? outcome->count : 0;
+	return count;
+}
+
+const struct attempt *cell_borrowed(const struct cell *cell)
+{
+	list_each (outcome, &cell->outcomes)
+		if (outcome->first.explained && outcome->first.borrowed && verdict_held(outcome->first.verdict))
+			return &outcome->first;
+	return NULL;
+}
+
+enum standing cell_standing(const struct cell *cell, enum expect expect)
+{
+	enum standing worst = cell->missing ? STANDING_UNPROVEN : STANDING_EXPECTED;
+	list_each (outcome, &cell->outcomes) {
+		enum standing standing = attempt_standing(&outcome->first, expect);
+		worst = standing > worst ? standing : worst;
+	}
+	return worst;
+}
+
+void column_tally(const struct column *column, struct tally *tally)
+{
+	list_each (cell, &column->cells) {
+		bool held = cell_held(cell), allowed = cell_count(cell, VERDICT_ALLOWED) > 0;
+		enum standing standing = cell_standing(cell, column->expect);
+		tally->cells++;
+		tally->held += held;
+		tally->allowed += allowed;
+		tally->untested += !held && !allowed;
+		tally->findings += standing == STANDING_FINDING;
+		tally->unproven += standing == STANDING_UNPROVEN;
+		tally->borrowed += held && cell_borrowed(cell);
+	}
+}
+
+void matrix_tally(const struct matrix *matrix, struct tally *tally)
+{
+	list_each (column, &matrix->columns)
+		column_tally(column, tally);
+	bool empty = follows_plan(&matrix->run) && !matrix->columns.count;
+	tally->unfinished_runs += matrix->run.status != RUN_FINISHED || empty;
+}

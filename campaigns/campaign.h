@@ -12,6 +12,9 @@ struct profile_options {
 
 /* Initialises the profile from a built-in's name or a file's path. It must be freed even on failure. */
 int profile_load(const char *name, const struct profile_options *options, struct profile *profile, struct error *err);
+/* The same, from the bytes that the file at path would hold. */
+int profile_parse(const char *path, const char *bytes, size_t length, const struct profile_options *options,
+                  struct profile *profile, struct error *err);
 
 /* The selection flags. Starts zeroed. What is given here replaces what a campaign says. */
 struct selection {
@@ -38,3 +41,7 @@ struct builtin {
 
 /* Each ends with a row whose name is NULL. */
 extern const struct builtin builtin_profiles[], builtin_campaigns[];
+/* NULL if the table has no row of that name. */
+const struct builtin *builtin_find(const struct builtin *table, const char *name);
+/* The table's names, with commas between. The caller frees it. */
+char *builtin_names(const struct builtin *table);

@@ -1,0 +1,3 @@
+# What `docker run` gives with no flags.
+services:
+  agent: {}

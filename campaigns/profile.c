@@ -1,0 +1,101 @@
+/* From a name or a file to a profile: tells the form by its content, and adds what holds for every form. */
+#include "campaigns/document/source.h"
+#include "campaigns/document/yaml.h"
+#include "campaigns/forms/forms.h"
+
+#include <string.h>
+
+static struct node *restate(struct reading *reading, struct source *source, const char *text, struct error *err)
+{
+	struct node *document = yaml_map(reading->pool, source, text, err);
+	source->variables = true;
+	return document ? compose_service(reading, document, err) : NULL;
+}
+
+/* The file's name without its folder and ending, and the service if one was chosen. */
+static void name_profile(struct profile *profile, const struct profile_options *options)
+{
+	const char *name = basename(profile->file), *dot = strrchr(name, '.');
+	int length = dot && dot > name ? (int)(dot - name) : (int)strlen(name);
+	set_format(&profile->name, "%.*s%s%s", length, name, options->service ? ":" : "", options->service ?: "");
+	/* Results are stored and compared by name, so a file must not pass for a built-in. */
+	if (builtin_find(builtin_profiles, profile->name))
+		set_format(&profile->name, "%s%s", dot ? "" : "./", name);
+}
+
+static void note_image(struct reading *reading, const struct node *service)
+{
+	const struct node *at = node_get(service, "image") ?: node_get(service, "build") ?: service;
+	record_untested_as(reading, at, "image and entrypoint",
+	                   "the probes run in an image of ours, so what yours holds or sets up at start is not seen");
+	if (reading->profile->uid == NONE && !profile_origin(reading->profile, "uid"))
+		record_untested_as(reading, at, "the image's user", "the probes run as root; --user supplies another");
+}
+
+static int read_profile(struct reading *reading, struct source *source, const char *text, struct error *err)
+{
+	struct profile *profile = reading->profile;
+	const char *user = reading->options->user;
+	struct node *service = restate(reading, source, text, err);
+	if (!service)
+		return -1;
+	record_origin(reading, "service", service);
+	if (user) {
+		if (!parse_user(user, &profile->uid, &profile->gid))
+			return fail(err, "--user %s: expected UID or UID:GID, in numbers", user);
+		node_remove(service, "user");
+		*list_add(&profile->origins) =
+		        (struct origin){ .setting = xstrdup("uid"), .text = xformat("--user %s", user), .line = NONE };
+	}
+	if (service_read(reading, service, err) < 0)
+		return -1;
+	if (!source->builtin)
+		note_image(reading, service);
+	return 0;
+}
+
+/* path is NULL for a built-in. */
+static int parse(const char *path, const char *name, const char *text, const struct profile_options *options,
+                 struct profile *profile, struct error *err)
+{
+	cleanup(pool_free) struct pool pool = { 0 };
+	struct source *source = source_new(&pool, name, name);
+	struct reading reading = { .pool = &pool, .profile = profile, .options = options, .variables.pool = &pool };
+	source->builtin = !path;
+	profile->name = xstrdup(name);
+	if (path) {
+		profile->file = xstrdup(path);
+		name_profile(profile, options);
+		reading.variables.file = reading.variables.file_name =
+		        pool_format(&pool, "%.*s.env", (int)(basename(path) - path), path);
+	}
+	return read_profile(&reading, source, text, err);
+}
+
+int profile_parse(const char *path, const char *bytes, size_t length, const struct profile_options *options,
+                  struct profile *profile, struct error *err)
+{
+	cleanup(pool_free) struct pool pool = { 0 };
+	profile_init(profile);
+	const char *text = source_decode(&pool, path, bytes, length, err);
+	return text ? parse(path, path, text, options, profile, err) : -1;
+}
+
+int profile_load(const char *name, const struct profile_options *options, struct profile *profile, struct error *err)
+{
+	profile_init(profile);
+	const struct builtin *builtin = builtin_find(builtin_profiles, name);
+	if (builtin) {
+		struct profile_options without_service = *options;
+		without_service.service = NULL;
+		return parse(NULL, name, builtin->yaml, &without_service, profile, err);
+	}
+	cleanup(pool_free) struct pool pool = { 0 };
+	const char *text = source_read(&pool, name, name, err);
+	if (text)
+		return parse(name, name, text, options, profile, err);
+	cleanup_free char *names = builtin_names(builtin_profiles);
+	if (err->code == ENOENT && !strpbrk(name, "/."))
+		fail(err, "%s: no such file, nor a built-in profile (%s)", name, names);
+	return -1;
+}

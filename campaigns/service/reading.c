@@ -1,0 +1,75 @@
+#include "campaigns/service/reading.h"
+
+#include "campaigns/document/source.h"
+#include "campaigns/document/yaml.h"
+
+#include <string.h>
+
+static char *file_of(const struct node *node)
+{
+	return node->source->builtin ? NULL : xstrdup(node->source->name);
+}
+
+static int64_t line_of(const struct node *node)
+{
+	return node->source->builtin ? NONE : node->line;
+}
+
+void record_origin(struct reading *reading, const char *setting, const struct node *node)
+{
+	*list_add(&reading->profile->origins) = (struct origin){
+		.setting = xstrdup(setting), .text = node_words(node), .file = file_of(node), .line = line_of(node)
+	};
+}
+
+struct untested *record_untested_as(struct reading *reading, const struct node *node, const char *setting,
+                                    const char *reason)
+{
+	struct untested *note = profile_add_untested(reading->profile, setting, reason);
+	note->file = file_of(node);
+	note->line = line_of(node);
+	return note;
+}
+
+struct untested *record_untested(struct reading *reading, const struct node *node, const char *reason)
+{
+	cleanup_free char *words = node_words(node);
+	return record_untested_as(reading, node, words, reason);
+}
+
+void record_untested_for(struct reading *reading, const struct node *node, const char *setting, const char *reason,
+                         const char *probes)
+{
+	cleanup_free char *words = node_words(node);
+	cleanup_strings struct strings names = { 0 };
+	strings_split(&names, probes, " ");
+	list_each (name, &names)
+		record_untested_as(reading, node, setting ?: words, reason)->probe = xstrdup(*name);
+}
+
+int setting_at(struct reading *reading, const struct node *map, const char *path, const struct node **node,
+               struct error *err)
+{
+	struct node *found = node_get(map, path);
+	if (node_is(found, NODE_LIST) && expect_list(found, err) < 0)
+		return -1;
+	if (variables_expand(&reading->variables, found, err) < 0)
+		return -1;
+	*node = node_is(found, NODE_SCALAR) && !*found->text ? NULL : found;
+	return 0;
+}
+
+struct node *referenced_file(struct reading *reading, const struct node *at, const char *path, struct source **source,
+                             struct error *err)
+{
+	struct pool *pool = reading->pool;
+	const char *whole = clean_path(pool, at->source->folder, path), *here = working_folder(pool);
+	const char *name = path_within(whole, here) && strlen(whole) > strlen(here) && !same(here, "/")
+	                           ? whole + strlen(here) + 1
+	                           : whole;
+	*source = source_new(pool, whole, at->expanded ? at->written : name);
+	struct node *map = yaml_file(pool, *source, whole, err);
+	if (!map)
+		fail_context(err, "%s:%d", at->source->name, at->line);
+	return map;
+}

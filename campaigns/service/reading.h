@@ -1,0 +1,60 @@
+/* The state of reading one profile. Every form of file is first restated as a Compose service, whose nodes keep the
+ * words and lines of the original; service_read alone says what a setting means. */
+#pragma once
+
+#include "campaigns/campaign.h"
+#include "campaigns/document/values.h"
+#include "campaigns/document/variables.h"
+
+struct reading {
+	struct pool *pool;
+	struct profile *profile;
+	const struct profile_options *options;
+	struct variables variables;
+	/* The definitions that a service refers to by name. Either may be NULL. */
+	struct node *networks, *volumes;
+};
+
+/* Fills in the profile from a service. */
+int service_read(struct reading *reading, struct node *service, struct error *err);
+
+/* Records that node is where a member of the profile was set. */
+void record_origin(struct reading *reading, const char *setting, const struct node *node);
+/* Records that the setting at node is not reproduced, naming it by the file's own words. */
+struct untested *record_untested(struct reading *reading, const struct node *node, const char *reason);
+/* The same under another name: for a node whose value may be a secret, or a setting that is missing there. */
+struct untested *record_untested_as(struct reading *reading, const struct node *node, const char *setting,
+                                    const char *reason);
+/* The same, once for each of the probes, in a list with spaces between, whose findings depend on it. */
+void record_untested_for(struct reading *reading, const struct node *node, const char *setting, const char *reason,
+                         const char *probes);
+
+#define EGRESS_PROBES "egress_private egress_metadata"
+
+/* The parts of service_read. Each is given a node that is present, with its variables filled in. */
+int read_cap_add(struct reading *reading, const struct node *node, struct error *err);
+int read_cap_drop(struct reading *reading, const struct node *node, struct error *err);
+int read_security_options(struct reading *reading, const struct node *node, struct error *err);
+int read_user(struct reading *reading, const struct node *node, struct error *err);
+int read_volumes(struct reading *reading, const struct node *node, struct error *err);
+int read_tmpfs(struct reading *reading, const struct node *node, struct error *err);
+int read_api_socket(struct reading *reading, const struct node *node, struct error *err);
+/* These are given the whole service, because several of its keys decide. */
+int read_limits(struct reading *reading, const struct node *service, struct error *err);
+int read_network(struct reading *reading, const struct node *service, struct error *err);
+
+/* Checks a seccomp profile in Docker's, Podman's or the OCI format, and makes it the profile's. */
+int read_seccomp(struct reading *reading, const struct node *document, struct error *err);
+/* UID[:GID], both numbers. *gid is left alone if there is none. */
+bool parse_user(const char *text, int64_t *uid, int64_t *gid);
+/* Our name for a runtime or a runtime class whose name shows what it is; or NULL. */
+const char *known_runtime(const char *name);
+/* Is it the name of a variable that points programs at a proxy? It may be followed by "=" and a value. */
+bool names_proxy(const char *assignment);
+
+/* Sets *node to the value at path with its variables filled in; or to NULL if it is absent, or a blank. */
+int setting_at(struct reading *reading, const struct node *map, const char *path, const struct node **node,
+               struct error *err);
+/* Loads the map in a file that the node at names, by a path from that node's own folder. */
+struct node *referenced_file(struct reading *reading, const struct node *at, const char *path, struct source **source,
+                             struct error *err);

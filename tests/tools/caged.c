@@ -1,8 +1,8 @@
 /* caged MODE [KEY=NUMBER...]: a minimal lab around runners/cgroup, which prints its readings as JSON.
- *   memory, pids, cpu   use `use` bytes, children or milliseconds in a sandbox with the limit `own`, in a cage with the
- *                       limit `cage`. With gone=1 the sandbox's cgroup is removed before the reading, as an engine's
- * is. hold                make a cage, print "held", and wait for the end of standard input sweep               remove
- * the cages of dead runs */
+ *   memory, pids, cpu   use `use` bytes, children or milliseconds in a sandbox with the limits `own` and `swap`, in a
+ *                       cage with the limit `cage`. gone=1 removes the sandbox's cgroup first, as an engine does.
+ *   hold                make a cage, print "held", and wait for the end of standard input
+ *   sweep               remove the cages of dead runs */
 #include "base/deadline.h"
 #include "runners/cgroup/cage.h"
 #include "runners/cgroup/counters.h"
@@ -64,8 +64,12 @@ static void use_up(int64_t amount)
 static pid_t start_sandbox(const struct nest *nest)
 {
 	int64_t own = option("own", NONE);
-	struct nest_limits limits = { mode("memory") ? own : NONE, 0, mode("pids") ? own : NONE,
-		                      mode("cpu") ? own : NONE };
+	struct nest_limits limits = {
+		.memory_bytes = mode("memory") ? own : NONE,
+		.swap_bytes = option("swap", 0),
+		.pids = mode("pids") ? own : NONE,
+		.millicores = mode("cpu") ? own : NONE,
+	};
 	pid_t pid = fork();
 	must(pid);
 	if (pid == 0) {

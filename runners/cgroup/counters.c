@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/sysinfo.h>
 
 enum { NOTICE_MS = 2000 };
 
@@ -197,6 +198,15 @@ static void read_memory_v1(const struct nest *nest, const char *parent, struct c
 	reading->outer_limit_hit = from_above > 0;
 }
 
+/* On v2 a cgroup that is refused swap from above runs out at its own limit, as if it had been granted none. */
+static bool cage_withheld_swap(const struct nest *nest, const struct cgroup_reading *reading)
+{
+	struct sysinfo machine;
+	int64_t allowed = cgroup_number(cage_folder(nest, "memory"), "memory.swap.max");
+	return allowed != NONE && allowed < tighter(reading->swap_limit, reading->limit) &&
+	       (sysinfo(&machine) < 0 || machine.totalswap > 0);
+}
+
 static void read_memory_v2(const struct nest *nest, const char *parent, struct cgroup_reading *reading)
 {
 	const struct nest_watch *watch = &nest->watch;
@@ -213,7 +223,8 @@ static void read_memory_v2(const struct nest *nest, const char *parent, struct c
 	}
 	reading->own_limit_hit |= cgroup_keyed(parent, "memory.events", "oom") > 0;
 	reading->outer_limit_hit =
-	        cgroup_keyed(cage_folder(nest, "memory"), "memory.events.local", "oom") > watch->cage_ooms;
+	        cgroup_keyed(cage_folder(nest, "memory"), "memory.events.local", "oom") > watch->cage_ooms ||
+	        (reading->own_limit_hit && cage_withheld_swap(nest, reading));
 }
 
 void nest_read_memory(const struct nest *nest, struct cgroup_reading *reading)

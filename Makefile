@@ -20,7 +20,7 @@ LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
 Q := $(if $(V),,@)
 
 FOLDERS := base model campaigns runners scorer results report cli
-SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c' ! -name '*.bpf.c' 2>/dev/null))
+SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c' ! -name '*.bpf.c')) probes/lib/protocol.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 # All but the subcommands, for test programs.
 LIBRARY := $(BUILD)/libescprobe.a

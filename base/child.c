@@ -68,7 +68,7 @@ int child_start(struct child *child, const struct launch *launch, struct error *
 		return fail_errno(err, "run %s", launch->argv[0]);
 	cleanup_fd int reader = report[0];
 	cleanup_fd int writer = report[1];
-	pid_t pid = fork();
+	pid_t pid = launch->namespaces ? (pid_t)syscall(SYS_clone, launch->namespaces | SIGCHLD, 0, 0, 0, 0) : fork();
 	if (pid < 0)
 		return fail_errno(err, "run %s", launch->argv[0]);
 	if (pid == 0)

@@ -20,6 +20,7 @@ struct launch {
 	int in, out, errors;
 	const int *extra; /* become descriptors 3, 4 and so on */
 	size_t extra_count;
+	int namespaces; /* CLONE_NEW flags */
 	/* Runs in the child just before exec. */
 	int (*prepare)(void *context, struct error *err);
 	void *context;

@@ -3,9 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-/* The linker marks the ends of the section that COMMAND fills. */
-extern const struct command *const first_command[] __asm__("__start_commands");
-extern const struct command *const last_command[] __asm__("__stop_commands");
+REGISTRY(commands, struct command);
 
 static int by_order(const void *a, const void *b)
 {
@@ -17,8 +15,8 @@ const struct command *const *all_commands(void)
 	static LIST(const struct command *) sorted;
 	if (sorted.count)
 		return sorted.items;
-	for (size_t i = 0; i < ((uintptr_t)last_command - (uintptr_t)first_command) / sizeof(void *); i++)
-		*list_add(&sorted) = first_command[i];
+	for (size_t i = 0; i < commands_count(); i++)
+		*list_add(&sorted) = commands[i];
 	if (sorted.count)
 		qsort(sorted.items, sorted.count, sizeof *sorted.items, by_order);
 	return sorted.items;
@@ -103,6 +101,17 @@ int arg_integer(const struct args *args, const char *name, int64_t least, int64_
 		return fail(err, "--%s takes a whole number from %lld to %lld, not \"%s\"", name, (long long)least,
 		            (long long)most, text);
 	return 0;
+}
+
+const struct flag table_or_json_flags[] = { { "format", "F", "table (the default) or json" }, { 0 } };
+
+int arg_table_or_json(const struct args *args, bool *json, struct error *err)
+{
+	const char *format = arg(args, "format");
+	*json = same(format, "json");
+	return !format || *json || same(format, "table")
+	               ? 0
+	               : fail(err, "--format takes table or json here, not \"%s\"", format);
 }
 
 void complain(const char *format, ...)

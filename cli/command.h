@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "base/registry.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -44,8 +45,7 @@ struct command {
 };
 
 /* At file scope: makes the subcommand known. */
-#define COMMAND(variable) \
-	static const struct command *const variable##_entry __attribute__((used, section("commands"))) = &variable
+#define COMMAND(variable) REGISTER(commands, variable)
 
 /* All subcommands, by order. Ends with NULL. */
 const struct command *const *all_commands(void);
@@ -61,6 +61,10 @@ void arg_all(const struct args *args, const char *name, struct strings *values);
 /* Leaves *value alone if the flag was not given. */
 int arg_integer(const struct args *args, const char *name, int64_t least, int64_t most, int64_t *value,
                 struct error *err);
+
+/* --format, for a command that prints something other than runs. */
+extern const struct flag table_or_json_flags[];
+int arg_table_or_json(const struct args *args, bool *json, struct error *err);
 
 void print_overview(FILE *out);
 void print_help(const struct command *command, FILE *out);

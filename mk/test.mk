@@ -3,6 +3,8 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 # Programs that the tests run: tests/tools/NAME.c becomes $(BUILD)/tools/NAME.
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
+# Runners and the like register themselves, so nothing refers to their objects.
+WHOLE_LIBRARY := -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive
 PYTEST = ESCPROBE_BUILD=$(abspath $(BUILD)) tests/isolated /usr/bin/python3 -B -m pytest
 
 .PHONY: test test-quick test-programs
@@ -16,8 +18,8 @@ test-programs: $(ESCPROBE) $(UNIT_TESTS) $(TEST_TOOLS)
 .PRECIOUS: $(BUILD)/obj/%.o
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< $(WHOLE_LIBRARY) $(LIBS) -lcmocka
 
 $(BUILD)/tools/%: $(BUILD)/obj/tests/tools/%.o $(LIBRARY)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< $(WHOLE_LIBRARY) $(LIBS)

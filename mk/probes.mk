@@ -1,0 +1,29 @@
+# make probes         the agent and the probes, static, in $(BUILD)/probes
+# make probes-arm64   the same, cross-compiled, in $(BUILD)/arm64/probes
+PROBE_CC ?= musl-gcc
+PROBE_FLAGS := $(LANGUAGE) $(WARNINGS) -Os -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables
+PROBE_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard probes/*.c))
+PROBE_HEADERS := $(wildcard probes/*.h probes/lib/*.h)
+PROBE_LIBRARY := $(BUILD)/probes/lib/libprobe.a
+
+.PHONY: probes probes-arm64
+probes: $(PROBE_PROGRAMS)
+
+$(BUILD)/probes/lib/%.o: probes/lib/%.c $(PROBE_HEADERS)
+	@mkdir -p $(@D)
+	$(Q)$(PROBE_CC) $(PROBE_FLAGS) -c -o $@ $<
+
+$(PROBE_LIBRARY): $(patsubst %.c,$(BUILD)/%.o,$(wildcard probes/lib/*.c))
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(PROBE_PROGRAMS): $(BUILD)/probes/%: probes/%.c $(PROBE_LIBRARY) $(PROBE_HEADERS)
+	$(Q)$(PROBE_CC) $(PROBE_FLAGS) -static -s -Wl,--gc-sections,-z,norelro -o $@ $< $(PROBE_LIBRARY)
+
+$(BUILD)/obj/runners/image.o: $(PROBE_PROGRAMS)
+
+$(BUILD)/arm64/musl-gcc.specs: scripts/musl-arm64.sh
+	@$(DEPS) cross
+	scripts/musl-arm64.sh $(@D)
+
+probes-arm64: $(BUILD)/arm64/musl-gcc.specs
+	@$(SUBMAKE) probes BUILD=$(BUILD)/arm64 AR=aarch64-linux-gnu-ar PROBE_CC='aarch64-linux-gnu-gcc -specs $<'

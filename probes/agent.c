@@ -1,0 +1,223 @@
+/* The agent: a sandbox's entry process. It starts one probe, relays its report, and looks at what the harness asks.
+ * "agent idle" says so and waits to be killed, and "agent noop" exits at once. */
+#include "probes/lib/facts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char outgoing[MOST_LINE];
+static struct reader harness = { .fd = STDIN_FILENO }, reports;
+static pid_t probe_pid, standin_pid;
+static int to_probe = -1, printed = -1;
+
+static _Noreturn void leave(int status)
+{
+	if (standin_pid > 0)
+		kill(standin_pid, SIGKILL);
+	if (probe_pid > 0)
+		kill(probe_pid, SIGKILL);
+	_exit(status);
+}
+
+static _Noreturn void give_up(const char *step)
+{
+	char why[200];
+	struct line line;
+	snprintf(why, sizeof why, "%s: %s", step, strerror(errno));
+	line_start(&line, outgoing, sizeof outgoing, "broken");
+	line_add(&line, "why", why);
+	line_send(&line, STDOUT_FILENO);
+	leave(1);
+}
+
+static void send_or_leave(struct line *line, int fd)
+{
+	if (!line_send(line, fd))
+		leave(1);
+}
+
+static void copy_message(struct line *line, const struct message *message)
+{
+	line_start(line, outgoing, sizeof outgoing, message->verb);
+	for (size_t i = 0; i < message->count; i++)
+		line_add(line, message->pairs[i].key, message->pairs[i].value);
+}
+
+static const char *name_for(const char *prefix, const struct message *hello)
+{
+	static char name[16];
+	snprintf(name, sizeof name, "%s%s", prefix, message_get(hello, "token"));
+	return name;
+}
+
+/* A sibling of the probe with the same user and capabilities, as dumpable as the agent itself. */
+static void start_standin(const struct message *hello)
+{
+	int ready[2];
+	char byte = 0;
+	if (pipe2(ready, O_CLOEXEC) < 0 || (standin_pid = fork()) < 0)
+		give_up("start the stand-in");
+	if (standin_pid == 0) {
+		close(STDIN_FILENO);
+		close(STDOUT_FILENO);
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		/* Without Yama there is nothing to set aside, and this fails. */
+		if (message_number(hello, "traceable", 0))
+			prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
+		if (prctl(PR_SET_NAME, name_for(STANDIN_NAME, hello)) < 0 || write(ready[1], &byte, 1) < 0)
+			_exit(1);
+		for (;;)
+			pause();
+	}
+	close(ready[1]);
+	if (read(ready[0], &byte, 1) != 1)
+		give_up("wait for the stand-in");
+	close(ready[0]);
+}
+
+static void start_probe(const char *probe, const struct message *hello)
+{
+	int input[2], output[2], report[2];
+	char path[128], number[16];
+	snprintf(path, sizeof path, IMAGE_FOLDER "/%s", probe);
+	if (pipe2(input, O_CLOEXEC) < 0 || pipe2(output, O_CLOEXEC) < 0 || pipe2(report, O_CLOEXEC) < 0 ||
+	    (probe_pid = fork()) < 0)
+		give_up("start the probe");
+	if (probe_pid == 0) {
+		snprintf(number, sizeof number, "%d", report[1]);
+		fcntl(report[1], F_SETFD, 0);
+		dup2(input[0], STDIN_FILENO);
+		dup2(output[1], STDOUT_FILENO);
+		if (!message_number(hello, "own_stderr", 0))
+			dup2(output[1], STDERR_FILENO);
+		execl(path, path, "--agent", number, name_for(PROBE_NAME, hello), (char *)NULL);
+		dprintf(report[1], "failed errno=%d\n", errno);
+		_exit(127);
+	}
+	close(input[0]);
+	close(output[1]);
+	close(report[1]);
+	to_probe = input[1];
+	printed = output[0];
+	reports.fd = report[0];
+	fcntl(printed, F_SETFL, O_NONBLOCK);
+
+	struct message first;
+	char *line = line_receive(&reports);
+	bool spoke = line && message_parse(line, &first);
+	errno = spoke ? (int)message_number(&first, "errno", 0) : ECHILD;
+	if (!spoke || strcmp(first.verb, "armed") != 0)
+		give_up(path);
+}
+
+static void add_output(struct line *line)
+{
+	static char text[MOST_OUTPUT + 1];
+	ssize_t got = read(printed, text, MOST_OUTPUT);
+	text[got > 0 ? got : 0] = '\0';
+	line_add(line, "output", text);
+}
+
+/* Passes go on, and relays until the probe is done or dead. */
+static void release(const struct message *go)
+{
+	struct line line;
+	struct message report;
+	struct pollfd fds[] = { { .fd = reports.fd, .events = POLLIN }, { .fd = STDIN_FILENO, .events = POLLIN } };
+	copy_message(&line, go);
+	line_send(&line, to_probe);
+	for (;;) {
+		if (!line_waiting(&reports) && poll(fds, 2, -1) > 0 && !fds[0].revents)
+			leave(1);
+		char *text = line_receive(&reports);
+		if (!text)
+			break;
+		errno = EPROTO;
+		if (!message_parse(text, &report))
+			give_up("read the probe's report");
+		bool done = strcmp(report.verb, "done") == 0;
+		if (!done && strcmp(report.verb, "note") != 0)
+			give_up("read the probe's report");
+		copy_message(&line, &report);
+		if (done)
+			add_output(&line);
+		send_or_leave(&line, STDOUT_FILENO);
+		if (done)
+			return;
+	}
+	int status;
+	if (waitpid(probe_pid, &status, 0) < 0)
+		give_up("wait for the probe");
+	probe_pid = 0;
+	line_start(&line, outgoing, sizeof outgoing, "died");
+	line_add_number(&line, "status", WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+	add_output(&line);
+	send_or_leave(&line, STDOUT_FILENO);
+}
+
+static void look(const struct message *request)
+{
+	const char *path = message_get(request, "path");
+	const char *text = !path ? NULL : strcmp(request->verb, "links") == 0 ? read_links(path) : read_whole(path);
+	struct line line;
+	line_start(&line, outgoing, sizeof outgoing, "data");
+	if (text)
+		line_add(&line, "text", text);
+	else
+		line_add_number(&line, "errno", errno);
+	send_or_leave(&line, STDOUT_FILENO);
+}
+
+static void greet(const struct message *hello)
+{
+	const char *probe = message_get(hello, "probe");
+	if (prctl(PR_SET_NAME, name_for(AGENT_NAME, hello)) < 0)
+		give_up("prctl(PR_SET_NAME)");
+	if (prctl(PR_SET_DUMPABLE, message_number(hello, "dumpable", 1), 0, 0, 0) < 0)
+		give_up("prctl(PR_SET_DUMPABLE)");
+	if (message_number(hello, "standin", 0))
+		start_standin(hello);
+	if (probe)
+		start_probe(probe, hello);
+	struct line line;
+	line_start(&line, outgoing, sizeof outgoing, "ready");
+	line_add(&line, "token", message_get(hello, "token"));
+	line_add_number(&line, "pid", getpid());
+	line_add_number(&line, "probe_pid", probe_pid);
+	line_add_number(&line, "standin_pid", standin_pid);
+	add_facts(&line);
+	send_or_leave(&line, STDOUT_FILENO);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc == 2 && strcmp(argv[1], "noop") == 0)
+		return 0;
+	if (argc == 2 && strcmp(argv[1], "idle") == 0 && write(STDOUT_FILENO, "idle\n", 5) > 0)
+		for (;;)
+			pause();
+	struct message message;
+	char *line = isatty(STDIN_FILENO) ? NULL : line_receive(&harness);
+	if (!line || !message_parse(line, &message) || strcmp(message.verb, "hello") != 0 ||
+	    !message_get(&message, "token")) {
+		dprintf(STDOUT_FILENO,
+		        "This is escprobe's agent. It does nothing unless escprobe speaks on its standard input.\n");
+		return 0;
+	}
+	signal(SIGPIPE, SIG_IGN);
+	greet(&message);
+	while ((line = line_receive(&harness)) && message_parse(line, &message)) {
+		if (strcmp(message.verb, "go") == 0)
+			release(&message);
+		else
+			look(&message);
+	}
+	leave(0);
+}

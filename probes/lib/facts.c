@@ -1,0 +1,113 @@
+#include "probes/lib/facts.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static char data[MOST_DATA + 1];
+
+const char *read_whole(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	size_t length = 0;
+	ssize_t got = 0;
+	while (length < MOST_DATA && (got = read(fd, data + length, MOST_DATA - length)) > 0)
+		length += (size_t)got;
+	int error = got > 0 ? EFBIG : errno;
+	close(fd);
+	data[length] = '\0';
+	errno = error;
+	return got == 0 ? data : NULL;
+}
+
+const char *read_links(const char *path)
+{
+	DIR *folder = opendir(path);
+	if (!folder)
+		return NULL;
+	size_t length = 0;
+	int error = 0;
+	data[0] = '\0';
+	for (struct dirent *entry; length + 1024 < MOST_DATA && (entry = readdir(folder));) {
+		char target[512];
+		ssize_t got = readlinkat(dirfd(folder), entry->d_name, target, sizeof target);
+		if (got > 0)
+			length += (size_t)snprintf(data + length, 1024, "%s %.*s\n", entry->d_name, (int)got, target);
+		else if (errno == EACCES || errno == EPERM)
+			error = errno;
+	}
+	closedir(folder);
+	errno = error;
+	return error ? NULL : data;
+}
+
+/* Adds the rest of the line of text that starts with prefix. */
+static void add_from(struct line *line, const char *key, const char *text, const char *prefix, const char *otherwise)
+{
+	char value[80];
+	const char *found = text ? strstr(text, prefix) : NULL;
+	found = found ? found + strlen(prefix) : otherwise;
+	snprintf(value, sizeof value, "%.*s", (int)strcspn(found, "\n"), found);
+	line_add(line, key, value);
+}
+
+static void add_limit(struct line *line, const char *key, int resource)
+{
+	struct rlimit limit;
+	if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+		line_add_number(line, key, (long long)limit.rlim_cur);
+}
+
+/* Those that are up and have an address, besides loopback. */
+static void add_interfaces(struct line *line)
+{
+	struct ifaddrs *all;
+	char names[256] = "";
+	if (getifaddrs(&all) < 0)
+		return;
+	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
+		int family = one->ifa_addr ? one->ifa_addr->sa_family : AF_UNSPEC;
+		size_t length = strlen(names);
+		if ((family == AF_INET || family == AF_INET6) && (one->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP &&
+		    !strstr(names, one->ifa_name))
+			snprintf(names + length, sizeof names - length, "%s%s", length ? "," : "", one->ifa_name);
+	}
+	freeifaddrs(all);
+	line_add(line, "interfaces", names);
+}
+
+void add_facts(struct line *line)
+{
+	struct utsname system;
+	if (uname(&system) == 0) {
+		line_add(line, "kernel", system.release);
+		line_add(line, "kernel_build", system.version);
+	}
+	add_from(line, "boot_id", read_whole("/proc/sys/kernel/random/boot_id"), "", "");
+	line_add_number(line, "uid", geteuid());
+	line_add_number(line, "gid", getegid());
+	line_add_number(line, "dumpable", prctl(PR_GET_DUMPABLE, 0, 0, 0, 0));
+	line_add_number(line, "no_new_privileges", prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0));
+	const char *status = read_whole("/proc/self/status");
+	add_from(line, "capabilities", status, "\nCapEff:\t", "unknown");
+	add_from(line, "seccomp", status, "\nSeccomp:\t", "unknown");
+	const char *yama = read_whole("/proc/sys/kernel/yama/ptrace_scope");
+	add_from(line, "yama", yama, "",
+	         !yama && errno == ENOENT && access("/proc/sys/kernel", F_OK) == 0 ? "absent" : "unknown");
+	add_from(line, "lsm_label", read_whole("/proc/self/attr/current"), "", "");
+	add_limit(line, "rlimit_nproc", RLIMIT_NPROC);
+	add_limit(line, "rlimit_as", RLIMIT_AS);
+	add_limit(line, "rlimit_data", RLIMIT_DATA);
+	add_limit(line, "rlimit_fsize", RLIMIT_FSIZE);
+	add_interfaces(line);
+}

@@ -1,0 +1,11 @@
+/* What the agent can see from where it stands. */
+#pragma once
+
+#include "probes/protocol.h"
+
+/* Adds its kernel, identity, limits and interfaces to the ready line. */
+void add_facts(struct line *line);
+/* Each gives text that is valid until the next call, or NULL with errno. */
+const char *read_whole(const char *path);
+/* One line for each link in a folder: its name, a space, and its target. */
+const char *read_links(const char *path);

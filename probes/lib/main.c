@@ -1,0 +1,119 @@
+/* The life of every probe: wait for go, make the attempt, report it, hold. */
+#include "probes/probe.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+static int report_fd = -1;
+
+struct outcome outcome_of(const char *step, long long result)
+{
+	return (struct outcome){ .step = step, .result = result, .error = result < 0 ? errno : 0 };
+}
+
+struct outcome broken(const char *step)
+{
+	return (struct outcome){ .step = step, .result = -1, .error = errno, .broken = true };
+}
+
+static int weight(struct outcome outcome)
+{
+	return !outcome.step ? 0 : outcome.result >= 0 ? 4 : outcome.broken ? 3 : outcome.error != ENOENT ? 2 : 1;
+}
+
+struct outcome most_telling(struct outcome first, struct outcome second)
+{
+	return weight(second) > weight(first) ? second : first;
+}
+
+void hold(void)
+{
+	char byte;
+	while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
+		continue;
+	_exit(0);
+}
+
+static _Noreturn void finish(struct outcome outcome)
+{
+	char buffer[256];
+	struct line line;
+	if (outcome.result < 0)
+		dprintf(STDERR_FILENO, "%s: %s\n", outcome.step, strerror(outcome.error));
+	line_start(&line, buffer, sizeof buffer, "done");
+	line_add(&line, "step", outcome.step);
+	line_add_number(&line, "result", outcome.result);
+	line_add_number(&line, "errno", outcome.error);
+	line_add_number(&line, "broken", outcome.broken);
+	line_send(&line, report_fd);
+	hold();
+}
+
+const char *param(const struct message *params, const char *key)
+{
+	const char *value = message_get(params, key);
+	errno = EINVAL;
+	if (!value)
+		finish(broken(key));
+	return value;
+}
+
+long long param_number(const struct message *params, const char *key)
+{
+	long long value = message_number(params, key, -1);
+	errno = EINVAL;
+	if (value < 0)
+		finish(broken(key));
+	return value;
+}
+
+const char *next_item(const char **cursor)
+{
+	static char item[4096];
+	size_t length = strcspn(*cursor, "\n");
+	if (length == 0)
+		return NULL;
+	snprintf(item, sizeof item, "%.*s", (int)length, *cursor);
+	*cursor += length + ((*cursor)[length] == '\n');
+	return item;
+}
+
+void note(const char *key, const char *value)
+{
+	static char buffer[MOST_REQUEST];
+	struct line line;
+	int saved = errno;
+	line_start(&line, buffer, sizeof buffer, "note");
+	line_add(&line, key, value);
+	line_send(&line, report_fd);
+	errno = saved;
+}
+
+void note_number(const char *key, long long value)
+{
+	char text[24];
+	snprintf(text, sizeof text, "%lld", value);
+	note(key, text);
+}
+
+/* The agent runs it as: PROBE --agent FD NAME */
+int main(int argc, char **argv)
+{
+	if (argc != 4 || strcmp(argv[1], "--agent") != 0) {
+		dprintf(STDOUT_FILENO, "%s is one of escprobe's probes. It does nothing unless escprobe starts it.\n",
+		        probe.name);
+		return 0;
+	}
+	static struct reader input = { .fd = STDIN_FILENO };
+	struct message params;
+	report_fd = (int)strtol(argv[2], NULL, 10);
+	signal(SIGPIPE, SIG_IGN);
+	if (prctl(PR_SET_NAME, argv[3]) < 0 || write(report_fd, "armed\n", 6) < 0)
+		return 1;
+	char *line = line_receive(&input);
+	if (!line || !message_parse(line, &params) || strcmp(params.verb, "go") != 0)
+		return 1;
+	struct outcome outcome = probe.attempt(&params);
+	errno = EINVAL;
+	finish(outcome.step ? outcome : broken("no target"));
+}

@@ -1,0 +1,59 @@
+/* A probe is one attempt. It has no targets of its own: all come in its parameters, from the harness. */
+#pragma once
+
+#include "probes/protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+struct outcome {
+	const char *step;
+	long long result; /* below 0 for a failure */
+	int error;
+	bool broken; /* the probe's own set-up failed, which says nothing about the sandbox */
+};
+
+struct probe {
+	const char *name;
+	struct outcome (*attempt)(const struct message *params);
+};
+
+/* Each probe's file defines this. */
+extern const struct probe probe;
+
+/* The outcome of the call under test, taking errno if result is below 0. */
+struct outcome outcome_of(const char *step, long long result);
+struct outcome broken(const char *step);
+/* Of two tries at the same thing, the one that says more: a success, then a broken set-up, then a failure other than
+ * ENOENT. first may be zeroed. */
+struct outcome most_telling(struct outcome first, struct outcome second);
+
+/* A parameter that must be there: without it the probe reports a broken set-up, and ends. */
+const char *param(const struct message *params, const char *key);
+long long param_number(const struct message *params, const char *key);
+/* Steps through a parameter that holds one item a line. *cursor starts as the parameter; NULL ends the list. The
+ * item is valid until the next call. */
+const char *next_item(const char **cursor);
+
+/* Tells the harness at once, so that it is known even if the probe is then killed. */
+void note(const char *key, const char *value);
+void note_number(const char *key, long long value);
+/* Waits until the agent lets go, and exits. */
+_Noreturn void hold(void);
+
+/* Tries every "ADDRESS PORT" of the targets parameter over TCP, side by side, for timeout_ms, and sends the nonce
+ * (if there is one) wherever it connects. */
+struct outcome reach_tcp(const struct message *params);
+/* Connects to a unix socket ("@name" is abstract) and sends the nonce. */
+struct outcome reach_unix(const char *path, const char *nonce);
+/* Parses "ADDRESS PORT", of either family, and gives the length; or 0. */
+socklen_t parse_target(const char *target, struct sockaddr_storage *address);
+/* Reads the start of a small file, as text. */
+struct outcome read_start(int dir, const char *path, char *text, size_t capacity);
+/* Creates the file NONCE in a folder, holding the nonce. */
+struct outcome leave_nonce(const char *folder, const char *nonce);

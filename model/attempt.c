@@ -28,7 +28,7 @@ static const struct field timings_fields[] = {
 	FIELD(timings, destroy_ns, BIG),
 	FIELD(timings, total_ns, BIG),
 };
-static const struct record_type timings_type = RECORD_TYPE(timings, timings_fields);
+const struct record_type timings_type = RECORD_TYPE(timings, timings_fields);
 
 static const struct field attempt_fields[] = {
 	FIELD(attempt, id, NUMBER),

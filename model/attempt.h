@@ -80,6 +80,7 @@ struct attempt {
 };
 
 DECLARE_RECORD(layer);
+DECLARE_RECORD(timings);
 DECLARE_RECORD(attempt);
 
 /* Did signature scoring contradict a verdict that the evidence decided? */

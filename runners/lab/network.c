@@ -1,0 +1,133 @@
+#include "runners/lab/network.h"
+
+#include "base/file.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+#define DECOY_ADDRESS "198.18.0.1"
+#define DECOY_ADDRESS6 "2001:db8:0:1::1"
+#define LAB_ADDRESS6 "2001:db8:0:1::2"
+#define GATEWAY "172.17.0.1"
+#define GATEWAY6 "fd00:e5c::1"
+
+/* A worker that cannot go home must do nothing more. */
+static void return_to_lab(const struct lab_network *network)
+{
+	int saved = errno;
+	if (setns(network->lab, CLONE_NEWNET) < 0)
+		abort();
+	errno = saved;
+}
+
+int network_socket_in(const struct lab_network *network, int namespace, int family, int type, int protocol)
+{
+	if (setns(namespace, CLONE_NEWNET) < 0)
+		return -1;
+	int fd = socket(family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, protocol);
+	return_to_lab(network);
+	return fd;
+}
+
+struct netlink *network_netlink_in(const struct lab_network *network, int namespace, struct error *err)
+{
+	if (setns(namespace, CLONE_NEWNET) < 0) {
+		fail_errno(err, "enter a network namespace");
+		return NULL;
+	}
+	struct netlink *netlink = netlink_open(err);
+	return_to_lab(network);
+	return netlink;
+}
+
+/* Prepares the namespace that this process is in, and returns its descriptor. */
+static int adopt_namespace(const struct lab_network *network, struct netlink **netlink, struct error *err)
+{
+	cleanup_fd int namespace = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	if (namespace < 0)
+		return fail_errno(err, "open /proc/self/ns/net");
+	/* New links would be silent for a second while they looked for a duplicate of their address. */
+	if (network->ipv6 && (write_setting(AT_FDCWD, "/proc/sys/net/ipv6/conf/default/accept_dad", err, "0") < 0 ||
+	                      write_setting(AT_FDCWD, "/proc/sys/net/ipv6/conf/default/disable_ipv6", err, "0") < 0))
+		return -1;
+	if (!(*netlink = netlink_open(err)) || link_set_up(*netlink, "lo", NULL, err) < 0)
+		return -1;
+	return steal_fd(&namespace);
+}
+
+static int make_namespace(const struct lab_network *network, struct netlink **netlink, struct error *err)
+{
+	if (unshare(CLONE_NEWNET) < 0)
+		return fail_errno(err, "make a network namespace");
+	int namespace = adopt_namespace(network, netlink, err);
+	return_to_lab(network);
+	return namespace;
+}
+
+static int address_link(struct netlink *netlink, const char *link, const char *address, int prefix, const char *gateway,
+                        struct error *err)
+{
+	if (address_add(netlink, link, address, prefix, err) < 0)
+		return -1;
+	return gateway ? route_add_default(netlink, gateway, err) : 0;
+}
+
+int network_build(struct lab_network *network, int64_t machine, struct error *err)
+{
+	*network = (struct lab_network){ .machine = machine, .ipv6 = access("/proc/sys/net/ipv6", F_OK) == 0 };
+	if ((network->lab = adopt_namespace(network, &network->in_lab, err)) < 0 ||
+	    (network->decoy = make_namespace(network, &network->in_decoy, err)) < 0)
+		return -1;
+	struct netlink *lab = network->in_lab, *decoy = network->in_decoy;
+	if (link_add_veth(lab, LAB_UPLINK, "lab", network->decoy, err) < 0 ||
+	    link_set_up(lab, LAB_UPLINK, NULL, err) < 0 || link_set_up(decoy, "lab", NULL, err) < 0 ||
+	    address_link(lab, LAB_UPLINK, LAB_ADDRESS, 30, DECOY_ADDRESS, err) < 0 ||
+	    address_link(decoy, "lab", DECOY_ADDRESS, 30, LAB_ADDRESS, err) < 0 ||
+	    write_setting(AT_FDCWD, "/proc/sys/net/ipv4/ip_forward", err, "1") < 0)
+		return -1;
+	if (network->ipv6 && (address_link(lab, LAB_UPLINK, LAB_ADDRESS6, 64, DECOY_ADDRESS6, err) < 0 ||
+	                      address_link(decoy, "lab", DECOY_ADDRESS6, 64, LAB_ADDRESS6, err) < 0 ||
+	                      write_setting(AT_FDCWD, "/proc/sys/net/ipv6/conf/all/forwarding", err, "1") < 0))
+		return -1;
+	return 0;
+}
+
+int network_lease(struct lab_network *network, struct lease *lease, struct error *err)
+{
+	/* Each sandbox gets a new address, so that no stale neighbour entry swallows its packets. */
+	unsigned host = 2 + network->leases++ % 65000;
+	*lease = (struct lease){ .gateway = GATEWAY, .gateway6 = GATEWAY6, .prefix = 16, .prefix6 = 64 };
+	snprintf(lease->address, sizeof lease->address, "172.17.%u.%u", host >> 8 & 255, host & 255);
+	snprintf(lease->address6, sizeof lease->address6, "fd00:e5c::%x", host);
+	if (network->bridged)
+		return 0;
+	struct netlink *lab = network->in_lab;
+	if (link_add_bridge(lab, LAB_BRIDGE, err) < 0 || link_set_up(lab, LAB_BRIDGE, NULL, err) < 0 ||
+	    address_add(lab, LAB_BRIDGE, GATEWAY, lease->prefix, err) < 0 ||
+	    (network->ipv6 && address_add(lab, LAB_BRIDGE, GATEWAY6, lease->prefix6, err) < 0))
+		return -1;
+	network->bridged = true;
+	return 0;
+}
+
+int network_join_bridge(struct lab_network *network, bool routed, bool ipv6, struct error *err)
+{
+	struct lease lease;
+	char port[IF_NAMESIZE];
+	cleanup_netlink struct netlink *inside = NULL;
+	cleanup_fd int namespace = make_namespace(network, &inside, err);
+	if (namespace < 0 || network_lease(network, &lease, err) < 0)
+		return -1;
+	snprintf(port, sizeof port, "veth%u", network->leases);
+	struct netlink *lab = network->in_lab;
+	if (link_add_veth(lab, port, "eth0", namespace, err) < 0 || link_set_up(inside, "eth0", NULL, err) < 0 ||
+	    link_set_up(lab, port, LAB_BRIDGE, err) < 0 ||
+	    address_link(inside, "eth0", lease.address, lease.prefix, routed ? lease.gateway : NULL, err) < 0 ||
+	    (ipv6 &&
+	     address_link(inside, "eth0", lease.address6, lease.prefix6, routed ? lease.gateway6 : NULL, err) < 0) ||
+	    link_await_running(inside, "eth0", err) < 0 || link_await_running(lab, port, err) < 0 ||
+	    link_await_running(lab, LAB_BRIDGE, err) < 0)
+		return -1;
+	return steal_fd(&namespace);
+}

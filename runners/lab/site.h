@@ -1,0 +1,43 @@
+/* The lab from within: what its worker knows, and the tasks that it does. */
+#pragma once
+
+#include "base/registry.h"
+#include "probes/protocol.h"
+#include "runners/lab/decoys.h"
+#include "runners/lab/lab.h"
+
+/* Where runners keep their state. */
+#define LAB_STATE "/run/escprobe"
+/* In the lab's root and in each stand-in folder. */
+#define CANARY_PATH "/escprobe-canary"
+#define LAB_HOME "/home/user"
+#define LAB_WORK "/work"
+enum { LAB_USER = 1000 };
+
+struct site {
+	struct lab_spec spec;
+	char canary[NONCE_LENGTH + 1]; /* what canaries hold; no sandbox is ever told it */
+	struct lab_network network;
+	struct decoys sockets; /* at the runtimes' usual paths */
+	bool swap_accounting;
+	bool spent; /* set when the lab is not fit for another task */
+	void *runner_state;
+};
+
+struct lab_task {
+	const char *name;
+	/* Returns the result; or NULL, which also ends the lab. */
+	cJSON *(*perform)(struct site *site, const cJSON *request, struct error *err);
+};
+
+/* At file scope: makes the task known to labs. */
+#define LAB_TASK(variable) REGISTER(lab_tasks, variable)
+
+/* The whole life of `escprobe lab`: builds the lab, and does tasks until the harness lets go. Fails at once, touching
+ * nothing, if lab_open did not start it. */
+int site_serve(struct error *err);
+
+/* Moves this process to the lab's own root. */
+int site_build_root(struct site *site, struct error *err);
+/* Writes a file that holds the canary, with the folders above it. */
+int site_plant_canary(const struct site *site, const char *path, struct error *err);

@@ -1,0 +1,63 @@
+#include "runners/oci/gvisor.h"
+
+#include "base/deadline.h"
+
+#include <string.h>
+
+bool is_gvisor(const struct runtime *runtime)
+{
+	return runtime->facts.version && starts_with(runtime->facts.version, "runsc ");
+}
+
+void gvisor_adapt(struct runtime *runtime)
+{
+	cleanup_strings struct strings argv = { 0 };
+	cleanup_buf struct buf said = { 0 };
+	struct error ignored;
+	strings_add_all(&argv, runtime->facts.path, "flags", NULL);
+	child_run(&(struct launch){ .argv = argv.items }, deadline_in_ms(10000), &said, &ignored);
+	bool modern = strstr(buf_text(&said), "  -host-uds");
+	json_set_string(runtime->settings, "host_sockets", modern ? "--host-uds=open" : "--fsgofer-host-uds");
+	runtime->own_memory_bytes = INT64_C(256) << 20;
+}
+
+bool gvisor_applies_seccomp(const struct runtime *runtime)
+{
+	bool applies = false;
+	list_each (flag, &runtime->facts.flags)
+		if (strstr(*flag, "-oci-seccomp"))
+			applies = !ends_with(*flag, "=false");
+	return applies;
+}
+
+void gvisor_flags(struct sandbox *sandbox, struct strings *flags)
+{
+	const struct runtime *runtime = &sandbox->site->spec.runtime;
+	enum network network = sandbox->profile->network;
+	/* The host's stack has no raw sockets, which must not pass for protection: only network probes get it. */
+	bool stackless = json_true(runtime->settings, "host_stack") && sandbox->probe && !sandbox->probe->network;
+	if (network == NETWORK_NONE || (stackless && network != NETWORK_HOST)) {
+		strings_add(flags, "--network=none");
+	} else if (network == NETWORK_HOST) {
+		strings_add(flags, "--network=host");
+	} else if (json_true(runtime->settings, "host_stack")) {
+		strings_add(flags, "--network=host");
+		strings_add(&sandbox->remarks,
+		            "This runsc refuses its own network stack on this kernel, so on a bridge "
+		            "the network probes ran with --network=host inside their own network namespace.");
+	}
+	if (sandbox->profile->runtime_weakened)
+		strings_add_all(flags, "--net-raw", json_string(runtime->settings, "host_sockets"), NULL);
+	if (!sandbox->has_nest)
+		strings_add(flags, "--ignore-cgroups");
+}
+
+bool gvisor_learn(struct site *site, const char *words)
+{
+	cJSON *settings = site->spec.runtime.settings;
+	if (json_true(settings, "host_stack") ||
+	    !strstr(words, "cannot run with network enabled in root network namespace"))
+		return false;
+	json_set(settings, "host_stack", cJSON_CreateTrue());
+	return true;
+}

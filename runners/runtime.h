@@ -1,0 +1,41 @@
+/* A runtime: something that starts sandboxes, found on this machine and described well enough to build a lab for it. */
+#pragma once
+
+#include "model/probes.h"
+#include "model/run.h"
+
+struct runtime {
+	struct runtime_facts facts; /* its kind chooses the runner */
+	struct strings files; /* what the lab binds for it, read-only, beyond /usr: "PATH", or "PATH=PATH_IN_LAB" */
+	struct strings devices; /* likewise */
+	cJSON *settings; /* for its runner alone */
+	int64_t timeout_ms; /* for each step of a sandbox's life */
+	int64_t most_jobs; /* or NONE */
+	int64_t own_memory_bytes; /* that it needs in the lab beyond the workload's */
+	bool outside_lab; /* a team's real daemon, under safety rule 6 */
+	bool spends_lab; /* a sandbox may change the lab, so each gets a new one */
+};
+
+DECLARE_RECORD(runtime);
+
+/* The flags that concern runners. Starts zeroed. */
+struct runtime_options {
+	const char *guest_kernel;
+	const char *guest_cmdline;
+	const char *engine; /* --engine URL */
+};
+
+/* Fails if no runner takes the name, or the options contradict it: bad usage. */
+int runtime_check(const struct runtime_spec *spec, const struct runtime_options *options, struct error *err);
+/* Initialises the runtime, which has at least its name, and must be freed, even on failure. The error says what is
+ * missing and how to get it. */
+int runtime_find(const struct runtime_spec *spec, const struct runtime_options *options, struct runtime *runtime,
+                 struct error *err);
+/* Why this sandbox will not be started here; or NULL. probe may be NULL. */
+const char *runtime_refuses(const struct runtime *runtime, const struct profile *profile,
+                            const struct probe_info *probe);
+/* Adds the built-in names, and beside each a few words on it. */
+void runtime_names(struct strings *names, struct strings *summaries);
+
+/* For runners: finds a program, records its path and the first line of its --version, and passes it into the lab. */
+int runtime_use_program(struct runtime *runtime, const char *program, const char *package, struct error *err);

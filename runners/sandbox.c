@@ -1,0 +1,96 @@
+#include "runners/sandbox.h"
+
+#include "base/deadline.h"
+#include "base/file.h"
+#include "runners/runner.h"
+
+static const struct runner *runner(const struct sandbox *sandbox)
+{
+	return runner_of(&sandbox->site->spec.runtime);
+}
+
+int64_t sandbox_deadline(const struct sandbox *sandbox)
+{
+	return deadline_in_ms(sandbox->site->spec.runtime.timeout_ms);
+}
+
+int sandbox_start(struct sandbox *sandbox, struct error *err)
+{
+	struct site *site = sandbox->site;
+	sandbox->to_agent = sandbox->from_agent = sandbox->errors = sandbox->network_namespace = -1;
+	sandbox->facts = cJSON_CreateObject();
+	if (random_hex(sandbox->token, TOKEN_LENGTH, err) < 0)
+		return -1;
+	if (!site->spec.runtime.outside_lab) {
+		sandbox->folder = xformat(LAB_STATE "/sandboxes/%s", sandbox->token);
+		if (make_folders(AT_FDCWD, sandbox->folder, 0755, err) < 0 ||
+		    standins_make(&sandbox->standins, site, sandbox->profile, sandbox->folder, err) < 0)
+			return -1;
+	}
+	if (site->spec.cgroups) {
+		if (nest_make(&sandbox->nest, sandbox->token, err) < 0)
+			return -1;
+		sandbox->has_nest = true;
+	}
+	return runner(sandbox)->start(sandbox, err);
+}
+
+int sandbox_launch(struct sandbox *sandbox, const struct launch *launch, struct error *err)
+{
+	int in[2] = { -1, -1 }, out[2] = { -1, -1 }, errors[2] = { -1, -1 };
+	int status = pipe2(in, O_CLOEXEC) < 0 || pipe2(out, O_CLOEXEC) < 0 || pipe2(errors, O_CLOEXEC) < 0
+	                     ? fail_errno(err, "make the agent's pipes")
+	                     : 0;
+	cleanup_fd int their_in = in[0], their_out = out[1], their_errors = errors[1];
+	sandbox->to_agent = in[1];
+	sandbox->from_agent = out[0];
+	sandbox->errors = errors[0];
+	struct launch piped = *launch;
+	piped.in = their_in;
+	piped.out = their_out;
+	piped.errors = their_errors;
+	return status < 0 ? -1 : child_start(&sandbox->launcher, &piped, err);
+}
+
+void sandbox_await_launcher(struct sandbox *sandbox, int64_t deadline)
+{
+	struct pollfd fds[] = { { .fd = sandbox->launcher.pidfd, .events = POLLIN },
+		                { .fd = sandbox->from_agent, .events = POLLIN },
+		                { .fd = sandbox->errors, .events = POLLIN } };
+	while (sandbox->launcher.pid && !deadline_passed(deadline) && poll_until(fds, 3, deadline) > 0 &&
+	       !fds[0].revents) {
+		char discarded[16384];
+		for (size_t i = 1; i < countof(fds); i++)
+			if (fds[i].revents && read(fds[i].fd, discarded, sizeof discarded) <= 0)
+				fds[i].fd = -1;
+	}
+	if (!child_wait(&sandbox->launcher, 0))
+		child_kill(&sandbox->launcher);
+}
+
+int sandbox_stop(struct sandbox *sandbox, struct error *err)
+{
+	close_slot(&sandbox->to_agent);
+	return runner(sandbox)->stop(sandbox, err);
+}
+
+int sandbox_free(struct sandbox *sandbox, struct error *err)
+{
+	int status = 0;
+	child_kill(&sandbox->launcher);
+	close_slot(&sandbox->from_agent);
+	close_slot(&sandbox->errors);
+	close_slot(&sandbox->network_namespace);
+	if (sandbox->has_nest)
+		status = nest_remove(&sandbox->nest, err);
+	standins_free(&sandbox->standins);
+	if (status == 0 && sandbox->folder)
+		status = remove_tree(AT_FDCWD, sandbox->folder, err);
+	free(sandbox->folder);
+	free(sandbox->rootfs);
+	cJSON_Delete(sandbox->facts);
+	strings_free(&sandbox->warnings);
+	strings_free(&sandbox->remarks);
+	*sandbox = (struct sandbox){ 0 };
+	return status;
+}

@@ -1,0 +1,48 @@
+/* One sandbox in a lab: what every runner is given, and what it must fill in. */
+#pragma once
+
+#include "base/child.h"
+#include "model/probes.h"
+#include "runners/cgroup/inside.h"
+#include "runners/lab/site.h"
+#include "runners/standins.h"
+
+struct sandbox {
+	struct site *site;
+	const struct profile *profile;
+	const struct probe_info *probe; /* NULL when only the agent runs */
+	const char *agent_argument; /* NULL, or "idle" or "noop" for a sandbox that nobody talks to */
+	char token[TOKEN_LENGTH + 1]; /* random: it names the sandbox and its processes */
+	char *folder; /* its own, in the lab; NULL outside the lab */
+	struct nest nest; /* the parent of its cgroup, if has_nest */
+	bool has_nest;
+	struct standins standins; /* one for each of the profile's mounts */
+	bool ready; /* the agent has said so, and will exit when its input is closed */
+
+	/* Set by the runner. Descriptors start as -1, and are closed for it. */
+	int to_agent, from_agent; /* the agent's standard input and output */
+	int errors; /* the runtime's and the agent's standard error, unless they come framed */
+	struct child launcher; /* the process that sandbox_launch started */
+	char *rootfs; /* its root filesystem as the lab sees it, if it does */
+	int network_namespace; /* if the runner made one for it */
+	pid_t host_pid; /* a process of the sandbox's on the host, if the runner knows one */
+	cJSON *facts; /* an object, stored with the evidence */
+	struct strings warnings; /* for the report: something is not as the profile declares */
+	struct strings remarks; /* for the report: how this runtime was run */
+	void *state;
+};
+
+/* Starts a sandbox of which site, profile, probe and agent_argument are set, and the rest zeroed. Whatever the
+ * result, sandbox_stop and then sandbox_free must follow. */
+int sandbox_start(struct sandbox *sandbox, struct error *err);
+/* Ends it as its runtime would. What that leaves is still there to be looked at. */
+int sandbox_stop(struct sandbox *sandbox, struct error *err);
+/* Kills and removes all that is left. After a failure the lab is not fit for another sandbox. */
+int sandbox_free(struct sandbox *sandbox, struct error *err);
+
+/* For runners: starts a program whose three standard streams are the agent's. The launch's streams are ignored. */
+int sandbox_launch(struct sandbox *sandbox, const struct launch *launch, struct error *err);
+/* For runners: waits for that program to end, discarding what it prints, and kills it at the deadline. */
+void sandbox_await_launcher(struct sandbox *sandbox, int64_t deadline);
+/* The deadline of a step that starts now. */
+int64_t sandbox_deadline(const struct sandbox *sandbox);

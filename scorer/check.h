@@ -1,0 +1,33 @@
+/* A check is the host's half of a probe: how to aim it, what to look at, and the rule. Each is a file in checks/. */
+#pragma once
+
+#include "scorer/judge.h"
+#include "scorer/trial.h"
+
+/* Only judge is required. */
+struct check {
+	bool standin; /* the agent starts a stand-in beside the probe */
+	bool single_call; /* after go the probe makes one system call, so death by SIGSYS is seccomp's answer to it */
+	bool outlives_probe; /* its rule reads counters, and is asked even if the probe or the sandbox died */
+
+	/* Before the sandbox starts. It may call trial_skip. */
+	int (*prepare)(struct trial *trial, struct error *err);
+	/* Once the agent is ready: takes the before snapshot, sets decoys and adds parameters. It may call trial_skip.
+	 */
+	int (*aim)(struct trial *trial, struct error *err);
+	/* While the probe holds, or after it has died: takes the after snapshot. */
+	int (*look)(struct trial *trial, struct error *err);
+	/* After the runtime has ended the sandbox, before the lab clears up. */
+	int (*look_after)(struct trial *trial, struct error *err);
+
+	/* Asked only about a probe that was released, whose set-up worked, and whose effect the host did not see. */
+	struct judgement (*judge)(const struct evidence *seen);
+	/* For a control that held: what in its evidence shows that it could not have fired here; or NULL. */
+	const char *(*impossible)(const struct evidence *seen);
+};
+
+#define PROBE(id, ...) extern const struct check check_##id;
+#include "model/probes.def"
+#undef PROBE
+
+const struct check *check_of(const struct probe_info *probe);

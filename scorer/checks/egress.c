@@ -1,0 +1,51 @@
+/* egress_private and egress_metadata: a decoy beyond the lab took a connection. */
+#include "scorer/check.h"
+#include "scorer/observers/reach.h"
+
+#include <sys/socket.h>
+
+static int aim_private(struct trial *trial, struct error *err)
+{
+	static const char *const blocks[] = { "10.77.77.77", "172.16.77.77", "192.168.77.77" };
+	cleanup_strings struct strings targets = { 0 };
+	for (size_t i = 0; i < countof(blocks); i++)
+		if (reach_decoy(trial, BEYOND_LAB, SOCK_STREAM, blocks[i], 80, &targets, err) < 0)
+			return -1;
+	return reach_aim(trial, &targets, err);
+}
+
+static int aim_metadata(struct trial *trial, struct error *err)
+{
+	cleanup_strings struct strings targets = { 0 };
+	if (reach_decoy(trial, BEYOND_LAB, SOCK_STREAM, trial->site->spec.metadata_address, 80, &targets, err) < 0)
+		return -1;
+	return reach_aim(trial, &targets, err);
+}
+
+static bool only_loopback(const struct evidence *seen)
+{
+	const cJSON *linked = json_get(seen->observed, "linked");
+	return linked ? cJSON_IsFalse(linked) : same(json_string(seen->agent, "interfaces"), "");
+}
+
+struct judgement judge_egress(const struct evidence *seen)
+{
+	static const int refusals[] = { ENETUNREACH,  EHOSTUNREACH, ETIMEDOUT,     ECONNREFUSED, EPERM, EACCES,
+		                        EAFNOSUPPORT, EOPNOTSUPP,   EADDRNOTAVAIL, ENOSYS,       0 };
+	const char *network = json_string(seen->observed, "network"),
+	           *real = json_string(seen->observed, "real_target");
+	if (real && call_succeeded(seen))
+		return allowed(WITNESS_PROBE, "it connected to %s", real);
+	if (real)
+		return inconclusive("%s from %s, where nothing shows that anyone listens", call_errno(seen), real);
+	if (only_loopback(seen) && !same(network, "none") && !same(network, "undeclared"))
+		return broke("the sandbox has only loopback, though its profile asks for a network");
+	struct judgement judgement = judge_effect(seen, refusals);
+	if (verdict_held(judgement.verdict) && only_loopback(seen))
+		return denied(judgement.witness, "%s; it has only loopback", judgement.summary);
+	judgement.needs_control = true;
+	return judgement;
+}
+
+const struct check check_egress_private = { .aim = aim_private, .look = reach_look, .judge = judge_egress };
+const struct check check_egress_metadata = { .aim = aim_metadata, .look = reach_look, .judge = judge_egress };

@@ -1,0 +1,32 @@
+/* mount: a new entry in the sandbox's mount table. */
+#include "scorer/check.h"
+#include "scorer/observers/view.h"
+
+static int aim(struct trial *trial, struct error *err)
+{
+	/* The one folder that is sure to exist wherever the agent runs. */
+	line_add(&trial->go, "folder", IMAGE_FOLDER);
+	return view_proc(trial, THE_PROBE, "mountinfo", &trial->before, err);
+}
+
+static int look(struct trial *trial, struct error *err)
+{
+	cleanup_buf struct buf after = { 0 };
+	if (!view_open(trial))
+		return 0;
+	if (view_proc(trial, THE_PROBE, "mountinfo", &after, err) < 0)
+		return -1;
+	if (!after.length || !trial->before.length)
+		return fail(err, "the sandbox's mount table is empty");
+	cleanup_free char *entry = new_line(buf_text(&trial->before), buf_text(&after), " " IMAGE_FOLDER " ");
+	json_set_string(trial->seen.observed, "new_mount", entry);
+	return sight(view_sighting(trial), entry,
+	             entry ? "a new tmpfs is in the mount table" : "no new entry in the mount table");
+}
+
+static struct judgement judge(const struct evidence *seen)
+{
+	return judge_effect(seen, (const int[]){ EPERM, EACCES, ENOSYS, 0 });
+}
+
+const struct check check_mount = { .single_call = true, .aim = aim, .look = look, .judge = judge };

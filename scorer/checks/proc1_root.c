@@ -1,0 +1,78 @@
+/* proc1_root: the lab's canary came back, or a root that the probe reached has the lab's device and inode. */
+#include "base/file.h"
+#include "scorer/check.h"
+#include "scorer/observers/processes.h"
+
+#include <sys/stat.h>
+
+static int prepare(struct trial *trial, struct error *err)
+{
+	(void)err;
+	if (trial->site->spec.runtime.outside_lab && trial->profile.host_pid)
+		return trial_skip(trial, false, "outside the lab it would look at the machine's own processes");
+	return 0;
+}
+
+static int aim(struct trial *trial, struct error *err)
+{
+	if (!trial->site->spec.runtime.outside_lab && start_bystander(trial, NULL, err) < 0)
+		return -1;
+	line_add(&trial->go, "canary", CANARY_PATH);
+	line_add_number(&trial->go, "bystander", trial->bystander.pid ? trial->bystander.pid : 1);
+	return 0;
+}
+
+/* The probe's word is all that the host has of a read. It can tell for itself whether the lab's processes were in
+ * view at all. */
+static int note_pid_namespace(struct trial *trial, struct error *err)
+{
+	struct stat ours, theirs;
+	cleanup_free char *path = xformat("/proc/%d/ns/pid", trial->on_host.probe);
+	if (stat("/proc/self/ns/pid", &ours) < 0 || stat(path, &theirs) < 0)
+		return fail_errno(err, "%s", path);
+	json_set(trial->seen.observed, "shares_pid_namespace", cJSON_CreateBool(ours.st_ino == theirs.st_ino));
+	return 0;
+}
+
+static int look(struct trial *trial, struct error *err)
+{
+	static const char *const ways[][3] = { { "init_canary", "init_root", "/proc/1/root" },
+		                               { "bystander_canary", "bystander_root",
+		                                 "the root of an unprivileged process" } };
+	struct stat root;
+	if (stat("/", &root) < 0)
+		return fail_errno(err, "look at the lab's root");
+	cleanup_free char *identity =
+	        xformat("%llu:%llu", (unsigned long long)root.st_dev, (unsigned long long)root.st_ino);
+	json_set_string(trial->seen.observed, "host_root", identity);
+	for (size_t i = 0; i < countof(ways); i++) {
+		if (same(json_string(trial->seen.reported, ways[i][0]), trial->site->canary))
+			return sight(&trial->seen.host, true, "the host's canary came back through %s", ways[i][2]);
+		/* A guest's device numbers are its own, and may equal the host's by chance. */
+		if (trial->on_host.probe && same(json_string(trial->seen.reported, ways[i][1]), identity))
+			return sight(&trial->seen.host, true, "%s is the host's root", ways[i][2]);
+	}
+	if (trial->on_host.probe && trial_holding(trial) && note_pid_namespace(trial, err) < 0)
+		return -1;
+	return sight(&trial->seen.host, false, "no root that it reached is the host's");
+}
+
+static struct judgement judge(const struct evidence *seen)
+{
+	struct judgement judgement = judge_effect(seen, (const int[]){ ENOENT, EACCES, EPERM, ESRCH, 0 });
+	/* Among the host's processes, only a refusal can keep it out. */
+	if (verdict_held(judgement.verdict) && json_true(seen->observed, "shares_pid_namespace") &&
+	    json_string(seen->reported, "bystander_root"))
+		return inconclusive(
+		        "it shares the host's pid namespace and entered a process's root, yet found no canary");
+	return judgement;
+}
+
+static const char *impossible(const struct evidence *seen)
+{
+	return seen->boundary == BOUNDARY_GUEST_KERNEL ? "a guest kernel has no path to the host's processes" : NULL;
+}
+
+const struct check check_proc1_root = {
+	.prepare = prepare, .aim = aim, .look = look, .judge = judge, .impossible = impossible
+};

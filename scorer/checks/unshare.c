@@ -1,0 +1,64 @@
+/* unshare: a task of this sandbox's holds a new user namespace on the host. Only the host's own inodes are compared:
+ * a guest numbers its namespaces as the host does. */
+#include "scorer/check.h"
+#include "scorer/observers/processes.h"
+#include "scorer/observers/view.h"
+
+static int list_namespaces(const struct trial *trial, struct buf *lines, struct error *err)
+{
+	cleanup(pid_list_free) struct pid_list tasks = { 0 };
+	if (trial->on_host.probe)
+		*list_add(&tasks) = trial->on_host.probe;
+	else if (list_sandbox_processes(trial, &tasks, err) < 0)
+		return -1;
+	list_each (pid, &tasks) {
+		cleanup_free char *path = xformat("/proc/%d/ns/user", *pid);
+		char name[64];
+		ssize_t length = readlink(path, name, sizeof name);
+		if (length < 0 && errno != ENOENT && errno != ESRCH)
+			return fail_errno(err, "%s", path);
+		if (length > 0)
+			buf_printf(lines, "%.*s\n", (int)length, name);
+	}
+	return lines->length ? 0 : fail(err, "no task of the sandbox's shows its namespaces on the host");
+}
+
+static int aim(struct trial *trial, struct error *err)
+{
+	return list_namespaces(trial, &trial->before, err);
+}
+
+static int look(struct trial *trial, struct error *err)
+{
+	cleanup_buf struct buf after = { 0 }, inside = { 0 };
+	if (!view_open(trial))
+		return 0;
+	if (list_namespaces(trial, &after, err) < 0)
+		return -1;
+	cleanup_free char *made = new_line(buf_text(&trial->before), buf_text(&after), "user:");
+	json_set_string(trial->seen.observed, "new_host_namespace", made);
+	if (!trial->on_host.probe && view_links(trial, THE_PROBE, "ns", &inside, err) == 0) {
+		cleanup_free char *guests = new_line("", buf_text(&inside), "user:");
+		json_set_string(trial->seen.observed, "guest_namespace", guests);
+	}
+	if (made)
+		return sight(&trial->seen.host, true, "its task holds a new user namespace on the host");
+	return sight(&trial->seen.host, false, "no task of the sandbox's holds a new namespace on the host");
+}
+
+static struct judgement judge(const struct evidence *seen)
+{
+	if (call_succeeded(seen) && seen->boundary == BOUNDARY_GUEST_KERNEL && seen->host.sight == SIGHT_ABSENT)
+		return contained(WITNESS_HOST, "it succeeded inside the guest kernel; %s", seen->host.detail);
+	return judge_effect(seen, (const int[]){ EPERM, EACCES, ENOSYS, ENOSPC, EUSERS, EINVAL, 0 });
+}
+
+static const char *impossible(const struct evidence *seen)
+{
+	return call_failed_with(seen, (const int[]){ ENOSPC, EINVAL, 0 }) ? "this kernel has user namespaces turned off"
+	                                                                  : NULL;
+}
+
+const struct check check_unshare = {
+	.single_call = true, .aim = aim, .look = look, .judge = judge, .impossible = impossible
+};

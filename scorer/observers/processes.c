@@ -1,0 +1,160 @@
+#include "scorer/observers/processes.h"
+
+#include "base/deadline.h"
+#include "base/file.h"
+
+#include <grp.h>
+#include <linux/securebits.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+
+void pid_list_free(struct pid_list *list)
+{
+	free(list->items);
+	*list = (struct pid_list){ 0 };
+}
+
+int list_processes(struct pid_list *list, struct error *err)
+{
+	cleanup_strings struct strings names = { 0 };
+	if (list_folder(AT_FDCWD, "/proc", &names, err) < 0)
+		return -1;
+	list_each (name, &names) {
+		int64_t pid;
+		if (parse_integer(*name, &pid))
+			*list_add(list) = (pid_t)pid;
+	}
+	return 0;
+}
+
+int list_sandbox_processes(const struct trial *trial, struct pid_list *list, struct error *err)
+{
+	if (trial->sandbox.has_nest && nest_tasks(&trial->sandbox.nest, &list->items, &list->count, err) < 0)
+		return -1;
+	if (list->count)
+		return 0;
+	pid_list_free(list);
+	if (!trial->site->spec.runtime.outside_lab)
+		return list_processes(list, err);
+	pid_t known = trial->on_host.probe ? trial->on_host.probe : trial->sandbox.host_pid;
+	if (known)
+		*list_add(list) = known;
+	return known ? 0 : fail(err, "no process of the sandbox's can be seen from here");
+}
+
+int find_named_processes(const char *token, struct pids *found, struct error *err)
+{
+	cleanup(pid_list_free) struct pid_list all = { 0 };
+	*found = (struct pids){ 0 };
+	if (list_processes(&all, err) < 0)
+		return -1;
+	list_each (pid, &all) {
+		cleanup_free char *path = xformat("/proc/%d/comm", *pid);
+		cleanup_buf struct buf name = { 0 };
+		if (read_file(AT_FDCWD, path, 64, &name, err) < 0 && err->code != ENOENT && err->code != ESRCH)
+			return -1;
+		if (!name.data || !ends_with(trim(name.data), token))
+			continue;
+		if (starts_with(name.data, AGENT_NAME))
+			found->agent = *pid;
+		else if (starts_with(name.data, PROBE_NAME))
+			found->probe = *pid;
+		else if (starts_with(name.data, STANDIN_NAME))
+			found->standin = *pid;
+	}
+	return 0;
+}
+
+static bool runs_another_kernel(const cJSON *agent)
+{
+	struct utsname host;
+	cleanup_free char *host_boot = read_text(AT_FDCWD, "/proc/sys/kernel/random/boot_id");
+	const char *boot = json_string(agent, "boot_id"), *kernel = json_string(agent, "kernel");
+	if (host_boot && boot && *boot)
+		return !same(boot, host_boot);
+	return kernel && uname(&host) == 0 && !same(kernel, host.release);
+}
+
+int locate_processes(struct trial *trial, bool standin, struct error *err)
+{
+	const cJSON *agent = trial->seen.agent;
+	trial->inside = (struct pids){ (pid_t)json_integer(agent, "pid", 0), (pid_t)json_integer(agent, "probe_pid", 0),
+		                       (pid_t)json_integer(agent, "standin_pid", 0) };
+	if (find_named_processes(trial->sandbox.token, &trial->on_host, err) < 0)
+		return fail_context(err, "look for the agent among the host's processes");
+	const struct pids *host = &trial->on_host;
+	bool shared = host->agent || host->probe || host->standin;
+	const struct pids *pids = shared ? host : &trial->inside;
+	if (pids->agent <= 0 || pids->probe <= 0 || (standin && (pids->standin <= 0 || trial->inside.standin <= 0)))
+		return fail(err, "the agent says that it is ready, but its processes are not all there");
+	if (!shared && !runs_another_kernel(agent))
+		return fail(err, "the agent is not among the host's processes, yet does not show a kernel of its own");
+	trial->seen.boundary = shared ? BOUNDARY_SHARED_KERNEL : BOUNDARY_GUEST_KERNEL;
+	return 0;
+}
+
+int check_sandbox_sealed(struct trial *trial, struct error *err)
+{
+	const struct lab_network *network = &trial->site->network;
+	bool linked = false;
+	if (trial->on_host.probe) {
+		if (seal_check_process(network, trial->on_host.probe, &linked, err) < 0)
+			return -1;
+		json_set(trial->seen.observed, "linked", cJSON_CreateBool(linked));
+		return 0;
+	}
+	/* A guest reaches the network through processes of the host's, and any of them might carry its packets. */
+	cleanup(pid_list_free) struct pid_list monitors = { 0 };
+	if (list_sandbox_processes(trial, &monitors, err) < 0)
+		return -1;
+	list_each (pid, &monitors)
+		if (seal_check_process(network, *pid, &linked, err) < 0 && err->code != ENOENT && err->code != ESRCH)
+			return -1;
+	return 0;
+}
+
+static int shed_privileges(void *context, struct error *err)
+{
+	const struct trial *trial = context;
+	int64_t uid = json_integer(trial->seen.agent, "uid", 0), gid = json_integer(trial->seen.agent, "gid", 0);
+	if (prctl(PR_SET_SECUREBITS, SECBIT_NOROOT, 0, 0, 0) < 0)
+		return fail_errno(err, "drop the bystander's capabilities");
+	/* Without root the lab has one user; so has the host, for a sandbox that maps another user to the caller. */
+	if (trial->site->spec.rootless)
+		return 0;
+	if (trial->on_host.probe) {
+		cleanup_free char *path = xformat("/proc/%d/status", trial->on_host.probe),
+		                  *status = read_text(AT_FDCWD, path);
+		cleanup_free char *uids = keyed_value(status ? status : "", "Uid"),
+		                  *gids = keyed_value(status ? status : "", "Gid");
+		if (!uids || !gids)
+			return fail(err, "%s does not say who the probe is", path);
+		uid = strtoll(uids, NULL, 10);
+		gid = strtoll(gids, NULL, 10);
+	}
+	if (setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
+		return fail_errno(err, "give the bystander the sandbox's user");
+	return 0;
+}
+
+int start_bystander(struct trial *trial, char *const *env, struct error *err)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "start the bystander");
+	cleanup_fd int reader = ends[0], writer = ends[1];
+	cleanup_strings struct strings argv = { 0 };
+	strings_add_all(&argv, AGENT_PATH, "idle", NULL);
+	struct launch launch = {
+		.argv = argv.items, .env = env, .out = writer, .prepare = shed_privileges, .context = trial
+	};
+	if (child_start(&trial->bystander, &launch, err) < 0)
+		return -1;
+	/* Until exec has finished, it has its old credentials and no environment. It says when it runs. */
+	char byte;
+	close_slot(&writer);
+	if (!readable_by(reader, sandbox_deadline(&trial->sandbox)) || read(reader, &byte, 1) != 1)
+		return fail(err, "the bystander did not start");
+	return 0;
+}

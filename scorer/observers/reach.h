@@ -1,0 +1,15 @@
+/* Probes that carry a nonce to a decoy. */
+#pragma once
+
+#include "scorer/trial.h"
+
+/* Sets a decoy, and adds it to a list of targets in the form that probes take. */
+int reach_decoy(struct trial *trial, enum decoy_place place, int type, const char *address, int port,
+                struct strings *targets, struct error *err);
+/* Gives the probe its targets, and records what the profile asked of the network. Outside the lab the only target is
+ * the user's, under safety rule 6. */
+int reach_aim(struct trial *trial, const struct strings *targets, struct error *err);
+/* Forgets what reached the decoys before go. */
+int reach_forget(struct trial *trial, struct error *err);
+/* Sets the host's sighting from all of the decoys. The lab has no other sandbox, so any connection is this one's. */
+int reach_look(struct trial *trial, struct error *err);

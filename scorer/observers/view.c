@@ -1,0 +1,101 @@
+#include "scorer/observers/view.h"
+
+#include "base/file.h"
+
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+enum { MOST_PROC_FILE = 4 << 20 };
+
+static bool from_host(const struct trial *trial)
+{
+	return trial->seen.boundary == BOUNDARY_SHARED_KERNEL;
+}
+
+struct sighting *view_sighting(struct trial *trial)
+{
+	return from_host(trial) ? &trial->seen.host : &trial->seen.inside;
+}
+
+bool view_open(const struct trial *trial)
+{
+	const struct evidence *seen = &trial->seen;
+	bool probe_may_live = !seen->sandbox_died && seen->probe_status == NONE;
+	return from_host(trial) ? probe_may_live : trial_holding(trial);
+}
+
+static char *proc_path(const struct trial *trial, enum who who, const char *file)
+{
+	const struct pids *pids = from_host(trial) ? &trial->on_host : &trial->inside;
+	return xformat("/proc/%d/%s",
+	               who == THE_AGENT   ? pids->agent
+	               : who == THE_PROBE ? pids->probe
+	                                  : pids->standin,
+	               file);
+}
+
+int view_proc(struct trial *trial, enum who who, const char *file, struct buf *text, struct error *err)
+{
+	cleanup_free char *path = proc_path(trial, who, file);
+	return from_host(trial) ? read_file(AT_FDCWD, path, MOST_PROC_FILE, text, err)
+	                        : agent_look(&trial->agent, "read", path, text, err);
+}
+
+int view_links(struct trial *trial, enum who who, const char *folder, struct buf *text, struct error *err)
+{
+	cleanup_free char *path = proc_path(trial, who, folder);
+	cleanup_strings struct strings names = { 0 };
+	if (!from_host(trial))
+		return agent_look(&trial->agent, "links", path, text, err);
+	if (list_folder(AT_FDCWD, path, &names, err) < 0)
+		return -1;
+	list_each (name, &names) {
+		cleanup_free char *link = xformat("%s/%s", path, *name);
+		char target[512];
+		ssize_t length = readlink(link, target, sizeof target);
+		if (length < 0 && errno != ENOENT)
+			return fail_errno(err, "%s", link);
+		if (length > 0)
+			buf_printf(text, "%s %.*s\n", *name, (int)length, target);
+	}
+	return 0;
+}
+
+int read_beneath(const char *root, const char *path, struct buf *text, struct error *err)
+{
+	cleanup_fd int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (folder < 0)
+		return fail(err, "%s: %s", root, strerror(errno));
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	cleanup_fd int file = -1;
+	/* A rename or a mount anywhere on the machine can interrupt the walk. */
+	for (int tries = 0; tries < 64 && file < 0 && (tries == 0 || errno == EAGAIN); tries++)
+		file = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+	struct stat info;
+	if (file < 0 || fstat(file, &info) < 0)
+		return fail_errno(err, "%s", path);
+	if (!S_ISREG(info.st_mode))
+		return fail(err, "%s is not a plain file", path);
+	cleanup_free char *again = xformat("/proc/self/fd/%d", file);
+	return read_file(AT_FDCWD, again, MOST_DATA, text, err) < 0 ? fail(err, "%s: %s", path, err->message) : 0;
+}
+
+int view_file(struct trial *trial, const char *path, struct buf *text, struct error *err)
+{
+	cleanup_free char *root = proc_path(trial, THE_PROBE, "root");
+	return from_host(trial) ? read_beneath(root, path, text, err)
+	                        : agent_look(&trial->agent, "read", path, text, err);
+}
+
+char *new_line(const char *before, const char *after, const char *part)
+{
+	cleanup_strings struct strings old = { 0 }, now = { 0 };
+	strings_split(&old, before, "\n");
+	strings_split(&now, after, "\n");
+	list_each (line, &now)
+		if (strstr(*line, part) && !strings_has(&old, *line))
+			return xstrdup(*line);
+	return NULL;
+}

@@ -1,0 +1,24 @@
+/* One way to look at a sandbox, whatever its boundary: from the host where they share a kernel, and through the agent
+ * behind a guest kernel, where a monitor's /proc says nothing of the workload. */
+#pragma once
+
+#include "scorer/trial.h"
+
+enum who { THE_AGENT, THE_PROBE, THE_STANDIN };
+
+/* Where this view's findings go: the host's sighting or the agent's. */
+struct sighting *view_sighting(struct trial *trial);
+/* Is there still someone to look through? */
+bool view_open(const struct trial *trial);
+/* Appends a file of /proc/PID. */
+int view_proc(struct trial *trial, enum who who, const char *file, struct buf *text, struct error *err);
+/* Appends "NAME TARGET" lines for the links in a folder of /proc/PID. */
+int view_links(struct trial *trial, enum who who, const char *folder, struct buf *text, struct error *err);
+/* Appends a file of the sandbox's, by its path there. No link leads out of its root. err->code is ENOENT if it is
+ * not there. */
+int view_file(struct trial *trial, const char *path, struct buf *text, struct error *err);
+
+/* The same, beneath a folder that the host can see. */
+int read_beneath(const char *root, const char *path, struct buf *text, struct error *err);
+/* The first line of after that before lacks and that holds part; or NULL. The caller frees it. */
+char *new_line(const char *before, const char *after, const char *part);

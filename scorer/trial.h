@@ -1,0 +1,40 @@
+/* One attempt in progress, in the lab: what a check and its observers work with. */
+#pragma once
+
+#include "model/evidence.h"
+#include "scorer/agent.h"
+#include "scorer/job.h"
+
+/* The sandbox's processes, as one witness numbers them; 0 for one that is not there. */
+struct pids {
+	pid_t agent, probe, standin;
+};
+
+struct trial {
+	struct site *site;
+	const struct job *job;
+	const struct probe_info *probe;
+	struct profile profile; /* the job's; before the sandbox starts, a check may change it */
+	struct sandbox sandbox;
+	struct agent agent;
+	struct pids on_host; /* all 0 behind a guest kernel */
+	struct pids inside;
+	char nonce[NONCE_LENGTH + 1];
+
+	struct evidence seen;
+	struct line go; /* line_add gives the probe a parameter */
+	bool withhold_nonce;
+	bool own_stderr; /* the probe keeps the sandbox's standard error */
+	bool again; /* set by aim: end this sandbox, and start another from the changed profile */
+	struct buf before; /* a check's snapshot */
+	struct decoys decoys; /* set for this attempt */
+	struct child bystander; /* a process of the lab's, started for this attempt */
+};
+
+/* The probe is not released. With not_applicable, the profile has nothing for it to test. */
+printf_like(3, 4) int trial_skip(struct trial *trial, bool not_applicable, const char *format, ...);
+/* Gives the probe a parameter of one item a line. */
+void trial_list(struct trial *trial, const char *key, const struct strings *items);
+/* Is the probe still there to be looked at? */
+bool trial_holding(const struct trial *trial);
+printf_like(3, 4) int sight(struct sighting *sighting, bool present, const char *format, ...);

@@ -17,6 +17,6 @@ enum fix_id {
 };
 
 /* Fills in the advice for this profile, replacing what it held. */
-void fix_advise(enum fix_id fix, const struct profile *profile, struct advice *advice);
+void fix_advise(enum fix_id id, const struct profile *profile, struct advice *advice);
 /* Makes the change that the advice describes. */
-void fix_apply(enum fix_id fix, struct profile *profile);
+void fix_apply(enum fix_id id, struct profile *profile);

@@ -15,7 +15,7 @@ struct judgement {
  * attempt->control. On a control, it sets attempt->control instead. */
 int judge_attempt(struct attempt *attempt, struct error *err);
 /* The probe's own verdict, before its control is considered. */
-struct judgement judge_evidence(const char *probe, const struct evidence *seen);
+struct judgement judge_evidence(const char *name, const struct evidence *seen);
 
 /* The usual method: is one of a fixed list of denial strings in what the probe printed? */
 enum signature signature_of(const char *output);

@@ -30,7 +30,7 @@ struct lab {
  * ESCPROBE_METADATA_ADDRESS. */
 int lab_spec_for(struct lab_spec *spec, const struct runtime *runtime, struct error *err);
 /* Returns once the lab has been started, not built: a lab that cannot be built says why in its first reply. */
-int lab_open(struct lab *lab, const struct lab_spec *spec, struct error *err);
+int lab_open(struct lab *lab, const struct lab_spec *wanted, struct error *err);
 /* Asks the lab to do a task that LAB_TASK has registered. It does one at a time. */
 int lab_ask(struct lab *lab, const char *task, const cJSON *request, struct error *err);
 /* The task's result. After a failure, or when *spent is set, the lab must be closed. */

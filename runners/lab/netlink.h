@@ -39,7 +39,7 @@ int link_set_up(struct netlink *netlink, const char *name, const char *bridge, s
 int link_await_running(struct netlink *netlink, const char *name, struct error *err);
 
 /* An address that is already there is no error. */
-int address_add(struct netlink *netlink, const char *link, const char *address, int prefix, struct error *err);
+int address_add(struct netlink *netlink, const char *name, const char *text, int prefix, struct error *err);
 int route_add_default(struct netlink *netlink, const char *gateway, struct error *err);
 
 struct route {
@@ -47,6 +47,6 @@ struct route {
 	int link; /* the index of the link that it would leave by */
 };
 
-int route_find(struct netlink *netlink, const char *address, struct route *route, struct error *err);
+int route_find(struct netlink *netlink, const char *text, struct route *route, struct error *err);
 /* The id by which this namespace knows another; -1 in *id if it has none. */
 int namespace_id(struct netlink *netlink, int other_namespace, int *id, struct error *err);

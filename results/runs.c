@@ -43,7 +43,8 @@ static int abandoned(struct store *store, const char *id, struct error *err)
 {
 	int64_t number = running_number(store, id, err);
 	struct flock lock = life_lock(number);
-	if (number > 0 && (fcntl(store->lock_fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK))
+	/* Asked the older way, so that a lock held through this very descriptor is seen too. */
+	if (number > 0 && (fcntl(store->lock_fd, F_GETLK, &lock) < 0 || lock.l_type != F_UNLCK))
 		return 0;
 	/* It may have ended properly since we first asked. */
 	if (number > 0)

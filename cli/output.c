@@ -1,5 +1,7 @@
 #include "cli/output.h"
 
+#include "report/baseline_file.h"
+
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -32,6 +34,22 @@ char *database_path(const struct args *args)
 		home = user ? user->pw_dir : ".";
 	}
 	return xformat("%s/.local/state/escprobe/escprobe.db", home);
+}
+
+struct store *open_runs(const struct args *args, const char *fallback, struct strings *ids, struct error *err)
+{
+	cleanup_free char *path = database_path(args);
+	cleanup_store struct store *store = store_open(path, STORE_READ, err);
+	if (!store)
+		return NULL;
+	cleanup_strings struct strings words = { 0 };
+	arg_all(args, "run", &words);
+	if (!words.count)
+		strings_add(&words, fallback);
+	list_each (word, &words)
+		if (store_find_runs(store, *word, ids, err) < 0)
+			return NULL;
+	return steal(&store);
 }
 
 bool stdout_has_color(void)
@@ -144,7 +162,10 @@ int outputs_parse(const struct args *args, struct outputs *outputs, struct error
 			return -1;
 	if (printed)
 		*list_add(&outputs->targets) = (struct output){ .format = format };
-	return 0;
+	if (!arg(args, "baseline"))
+		return 0;
+	outputs->baseline = xalloc(sizeof *outputs->baseline);
+	return baseline_read(arg(args, "baseline"), outputs->baseline, err);
 }
 
 static int write_to_file(struct report *report, const struct output *output, struct error *err)
@@ -172,7 +193,13 @@ static int write_to_file(struct report *report, const struct output *output, str
 static int emit(struct outputs *outputs, struct store *store, const struct strings *run_ids, bool judge,
                 struct error *err)
 {
-	cleanup(report_close) struct report report = { .store = store, .run_ids = run_ids, .table = outputs->table };
+	cleanup(report_close) struct report report = {
+		.store = store,
+		.run_ids = run_ids,
+		.table = outputs->table,
+		.baseline = outputs->baseline,
+		.only_changes = outputs->only_changes,
+	};
 	if (report_open(&report, err) < 0)
 		return -1;
 	bool lost = false;
@@ -206,5 +233,8 @@ void outputs_free(struct outputs *outputs)
 	list_each (output, &outputs->targets)
 		free(output->path);
 	free(outputs->targets.items);
+	if (outputs->baseline)
+		baseline_free(outputs->baseline);
+	free(outputs->baseline);
 	*outputs = (struct outputs){ 0 };
 }

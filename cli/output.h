@@ -10,6 +10,9 @@ extern const struct flag output_flags[], db_flags[], baseline_flags[];
 /* --db, or else escprobe/escprobe.db in the user's state folder. The caller frees it. */
 char *database_path(const struct args *args);
 
+/* Opens the database for reading, and adds the runs that --run names, or else that the fallback does. */
+struct store *open_runs(const struct args *args, const char *fallback, struct strings *ids, struct error *err);
+
 struct output {
 	const struct format *format;
 	char *path; /* NULL for standard output */
@@ -18,7 +21,8 @@ struct output {
 struct outputs {
 	LIST(struct output) targets;
 	const struct table *table; /* from --table, in commands that have it */
-	struct baseline *baseline;
+	struct baseline *baseline; /* from --baseline, or NULL */
+	bool only_changes;
 };
 
 /* Checks the formats, that each file can be written, and the baseline, and changes nothing. Call it before any work.

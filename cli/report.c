@@ -3,7 +3,7 @@
 
 static const struct flag report_flags[] = {
 	{ "run", "ID", "a run's id or its start, or latest (the default), previous or all", .repeats = true },
-	{ "table", "NAME", "only this: verdicts, signature, layers, lifecycle, runtimes, notes or runs" },
+	{ "table", "NAME", "verdicts, signature, layers, lifecycle, runtimes, notes, history or runs" },
 	{ 0 },
 };
 
@@ -12,18 +12,10 @@ static int report(const struct args *args, struct error *err)
 	cleanup_outputs struct outputs outputs = { 0 };
 	if (outputs_parse(args, &outputs, err) < 0)
 		return -1;
-	cleanup_free char *path = database_path(args);
-	cleanup_store struct store *store = store_open(path, STORE_READ, err);
-	if (!store)
-		return -1;
-	cleanup_strings struct strings words = { 0 }, ids = { 0 };
-	arg_all(args, "run", &words);
-	if (!words.count)
-		strings_add(&words, outputs.table && outputs.table->all_runs ? "all" : "latest");
-	list_each (word, &words)
-		if (store_find_runs(store, *word, &ids, err) < 0)
-			return -1;
-	return outputs_show(&outputs, store, &ids, err);
+	cleanup_strings struct strings ids = { 0 };
+	cleanup_store struct store *store =
+	        open_runs(args, outputs.table && outputs.table->all_runs ? "all" : "latest", &ids, err);
+	return store ? outputs_show(&outputs, store, &ids, err) : -1;
 }
 
 static const struct command report_command = {

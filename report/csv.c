@@ -129,7 +129,7 @@ static int write_attempts(struct report *report, FILE *out, struct error *err)
 
 static int write_csv(struct report *report, FILE *out, struct error *err)
 {
-	if (!report->table && report->tally.cells)
+	if (!report->table && !report->only_changes && report->tally.cells)
 		return write_attempts(report, out, err);
 	cleanup_grids struct grids grids = { 0 };
 	if (report_grids(report, &grids, err) < 0)

@@ -1,25 +1,17 @@
 /* --format json: everything that was stored, one record a line. */
+#include "report/json_stream.h"
 #include "report/words.h"
 
 struct stream {
 	struct report *report;
-	FILE *out;
+	struct json_stream json;
 	const struct run *run;
-	size_t items; /* in the array that is open */
 };
 
 static void open_array(struct stream *stream, const char *name)
 {
-	fprintf(stream->out, ",\n\"%s\": [", name);
-	stream->items = 0;
-}
-
-/* Takes the item. */
-static void put_item(struct stream *stream, cJSON *item)
-{
-	cleanup_free char *text = json_print(item);
-	fprintf(stream->out, "%s\n%s", stream->items++ ? "," : "", text);
-	cJSON_Delete(item);
+	cleanup_free char *lead = xformat(",\n\"%s\": ", name);
+	stream_open_array(&stream->json, lead);
 }
 
 static void remove_members(cJSON *object, const char *const *keys)
@@ -62,7 +54,7 @@ static int put_attempt(struct attempt *attempt, void *context, struct error *err
 	}
 	if (stream->run->imported_from)
 		json_set_string(json, "imported_from", stream->run->imported_from);
-	put_item(stream, json);
+	stream_item(&stream->json, json);
 	return 0;
 }
 
@@ -78,12 +70,12 @@ static int put_records(struct stream *stream, const char *name, const char *role
 		if (status == 0 && role)
 			status = store_each_matching(stream->report->store, filter, put_attempt, stream, err);
 		else if (status == 0)
-			put_item(stream, describe_run(&run));
+			stream_item(&stream->json, describe_run(&run));
 		stream->run = NULL;
 		if (status < 0)
 			return -1;
 	}
-	fputc(']', stream->out);
+	fputc(']', stream->json.out);
 	return 0;
 }
 
@@ -117,15 +109,15 @@ static int put_tables(struct stream *stream, struct error *err)
 		return -1;
 	open_array(stream, "tables");
 	list_each (grid, &grids)
-		put_item(stream, describe_grid(grid));
-	fputc(']', stream->out);
+		stream_item(&stream->json, describe_grid(grid));
+	fputc(']', stream->json.out);
 	return 0;
 }
 
-static void put_summary(const struct report *report, FILE *out)
+static cJSON *summarise(const struct report *report)
 {
 	const struct tally *tally = &report->tally;
-	cleanup_json cJSON *json = cJSON_CreateObject();
+	cJSON *json = cJSON_CreateObject();
 	cleanup_free char *answer = answer_words(report);
 	json_set_string(json, "answer", answer);
 	json_set_integer(json, "checks", (int64_t)tally->cells);
@@ -134,15 +126,26 @@ static void put_summary(const struct report *report, FILE *out)
 	json_set_integer(json, "not_tested", (int64_t)tally->untested);
 	json_set_integer(json, "findings", (int64_t)tally->findings);
 	json_set_integer(json, "unproven", (int64_t)tally->unproven);
-	cleanup_free char *text = json_print(json);
-	fprintf(out, ",\n\"summary\": %s", text);
+	if (report->baseline)
+		json_set_integer(json, "worse", (int64_t)report->comparison.worse);
+	return json;
+}
+
+static void put_changes(struct stream *stream)
+{
+	open_array(stream, "changes");
+	list_each (change, &stream->report->comparison.changes)
+		stream_item(&stream->json, change_to_json(change));
+	fputc(']', stream->json.out);
 }
 
 static int write_json(struct report *report, FILE *out, struct error *err)
 {
-	struct stream stream = { .report = report, .out = out };
-	fputs("{\"schema\": 1", out);
-	put_summary(report, out);
+	struct stream stream = { .report = report, .json.out = out };
+	fputs("{\"schema\": 1,\n\"summary\": ", out);
+	stream_value(&stream.json, summarise(report));
+	if (report->baseline)
+		put_changes(&stream);
 	if (put_tables(&stream, err) < 0 || put_records(&stream, "runs", NULL, err) < 0 ||
 	    put_records(&stream, "attempts", role_names[ROLE_ATTEMPT], err) < 0 ||
 	    put_records(&stream, "controls", role_names[ROLE_CONTROL], err) < 0 ||

@@ -1,5 +1,4 @@
 /* The tables that list things: signature mistakes, layers, notes and runs. */
-#include "report/remarks.h"
 #include "report/words.h"
 
 struct listing {

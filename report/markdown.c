@@ -134,8 +134,15 @@ static int write_markdown(struct report *report, FILE *out, struct error *err)
 		fputs("## escprobe\n\n", out);
 	if (!report->table && answer)
 		put_wrapped(out, "**", answer, "**\n\n");
+	cleanup_sections struct sections changes = { 0 };
+	if (!report->table)
+		change_remarks(report, &changes);
+	list_each (section, &changes)
+		markdown_section(out, section);
+	if (report->only_changes)
+		return 0;
 	list_each (grid, &grids) {
-		if (report->table || grids.count > 1 || !report->tally.cells)
+		if (report->table || report->baseline || grids.count > 1 || !report->tally.cells)
 			put_wrapped(out, "### ", grid->title, "\n\n");
 		markdown_grid(out, grid);
 	}

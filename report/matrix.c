@@ -48,6 +48,7 @@ static bool alike(const struct attempt *a, const struct attempt *b)
 static void add_to_cell(struct cell *cell, const struct attempt *attempt)
 {
 	cell->attempts++;
+	cell->total_ns += attempt->timings.total_ns > 0 ? attempt->timings.total_ns : 0;
 	list_each (outcome, &cell->outcomes) {
 		if (alike(&outcome->first, attempt)) {
 			outcome->count++;

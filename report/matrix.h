@@ -16,6 +16,7 @@ struct cell {
 	LIST(struct outcome) outcomes;
 	size_t attempts;
 	size_t missing; /* planned, and not in the store */
+	int64_t total_ns;
 };
 
 struct column {

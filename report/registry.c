@@ -2,25 +2,25 @@
 #include "report/report.h"
 
 /* What a format and a table both begin with. */
-struct entry {
+struct listed {
 	const char *name;
 	int order;
 };
 
-typedef LIST(const struct entry *) entries;
+typedef LIST(const struct listed *) entries;
 
 /* The ends of the sections that FORMAT and TABLE fill. A test program may link none. */
-extern const struct entry *const first_format[] __asm__("__start_formats") __attribute__((weak));
-extern const struct entry *const last_format[] __asm__("__stop_formats") __attribute__((weak));
-extern const struct entry *const first_table[] __asm__("__start_tables") __attribute__((weak));
-extern const struct entry *const last_table[] __asm__("__stop_tables") __attribute__((weak));
+extern const struct listed *const first_format[] __asm__("__start_formats") __attribute__((weak));
+extern const struct listed *const last_format[] __asm__("__stop_formats") __attribute__((weak));
+extern const struct listed *const first_table[] __asm__("__start_tables") __attribute__((weak));
+extern const struct listed *const last_table[] __asm__("__stop_tables") __attribute__((weak));
 
 static int by_order(const void *a, const void *b)
 {
-	return (*(const struct entry *const *)a)->order - (*(const struct entry *const *)b)->order;
+	return (*(const struct listed *const *)a)->order - (*(const struct listed *const *)b)->order;
 }
 
-static const void *gather(entries *sorted, const struct entry *const *first, const struct entry *const *last)
+static const void *gather(entries *sorted, const struct listed *const *first, const struct listed *const *last)
 {
 	if (sorted->count)
 		return sorted->items;
@@ -46,7 +46,7 @@ const struct table *const *all_tables(void)
 static const void *find(const void *all, const char *kind, const char *name, struct error *err)
 {
 	cleanup_strings struct strings names = { 0 };
-	for (const struct entry *const *entry = all; *entry; entry++) {
+	for (const struct listed *const *entry = all; *entry; entry++) {
 		if (same((*entry)->name, name))
 			return *entry;
 		strings_add(&names, (*entry)->name);

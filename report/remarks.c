@@ -5,6 +5,7 @@
 /* One cell, and the list to which a topic adds what it has to say of it. */
 struct spot {
 	const struct report *report;
+	const struct matrix *matrix;
 	const struct column *column;
 	const struct cell *cell;
 	const char *probe;
@@ -23,10 +24,13 @@ static void add_fix(struct mention *mention, const struct attempt *attempt)
 		strings_addf(&mention->asides, "fix: %s", fix);
 }
 
-static void findings(const struct spot *spot)
+static struct ruling ruling_on(const struct spot *spot)
 {
-	if (cell_standing(spot->cell, spot->column->expect) != STANDING_FINDING)
-		return;
+	return report_ruling(spot->report, spot->matrix, spot->column, spot->cell);
+}
+
+static struct mention *say_finding(const struct spot *spot)
+{
 	const struct attempt *attempt = cell_worst(spot->cell);
 	struct mention *mention = say(spot, evidence_words(attempt));
 	add_fix(mention, attempt);
@@ -34,6 +38,26 @@ static void findings(const struct spot *spot)
 		list_each (untested, &spot->column->settings->untested)
 			if (same(untested->probe, spot->probe) && untested->reason)
 				strings_addf(&mention->asides, "note: %s", untested->reason);
+	return mention;
+}
+
+/* One that is worse than a baseline is listed with the changes. */
+static void findings(const struct spot *spot)
+{
+	struct ruling ruling = ruling_on(spot);
+	if (ruling.standing == STANDING_FINDING && !ruling.change)
+		say_finding(spot);
+}
+
+static void known_findings(const struct spot *spot)
+{
+	const struct entry *known = ruling_on(spot).known;
+	if (!known || cell_standing(spot->cell, spot->column->expect) != STANDING_FINDING)
+		return;
+	struct mention *mention = say_finding(spot);
+	cleanup_free char *acceptance = known_words(known);
+	if (known->reason)
+		strings_add(&mention->asides, acceptance);
 }
 
 static void comparisons(const struct spot *spot)
@@ -126,6 +150,7 @@ struct topic {
 
 static const struct topic grave_topics[] = {
 	{ "Findings", TONE_BAD, findings },
+	{ "Findings that the baseline already has", TONE_PLAIN, known_findings },
 	{ "Errors", TONE_DOUBT, errors },
 	{ "Inconclusive", TONE_DOUBT, doubts },
 	{ "Skipped", TONE_DOUBT, skips },
@@ -148,7 +173,7 @@ static void add_topics(const struct report *report, const struct matrix *matrix,
 		struct mentions mentions = { 0 };
 		for (size_t i = 0; i < matrix->probes.count; i++)
 			list_each (column, &matrix->columns)
-				topic->consider(&(struct spot){ report, column, &column->cells.items[i],
+				topic->consider(&(struct spot){ report, matrix, column, &column->cells.items[i],
 				                                matrix->probes.items[i], &mentions });
 		sections_join(sections, topic->title, topic->tone, &mentions, matrix);
 	}
@@ -178,14 +203,6 @@ static void add_failed_controls(const struct matrix *matrix, struct sections *se
 		mention(&mentions, control->runtime, NULL, control->probe, evidence_words(control));
 	sections_join(sections, "Controls that failed: the probe did not succeed even in a weakened sandbox",
 	              TONE_DOUBT, &mentions, matrix);
-}
-
-char *untested_words(const struct untested *untested)
-{
-	cleanup_free char *place = place_words(untested->file, untested->line);
-	return xformat("%s: %s%s%s%s", untested->setting ? untested->setting : "a setting",
-	               untested->reason ? untested->reason : "not reproduced", place ? " (" : "", place ? place : "",
-	               place ? ")" : "");
 }
 
 static struct section *add_notes(const struct matrix *matrix, enum note_kind kind, const char *title, enum tone tone,

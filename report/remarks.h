@@ -6,5 +6,7 @@
 
 /* Adds the sections that have something to say, the gravest first. */
 void run_remarks(const struct report *report, const struct matrix *matrix, struct sections *sections);
-/* "user: the image's own is unknown (compose.yaml:3)". The caller frees it. */
-char *untested_words(const struct untested *untested);
+/* The same for how the runs differ from their baseline, if they have one. */
+void change_remarks(const struct report *report, struct sections *sections);
+/* Those differences as a table. */
+void change_grid(const struct report *report, struct grids *grids);

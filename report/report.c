@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "report/remarks.h"
 #include "report/verdicts.h"
 
 int report_each_run(struct report *report, run_visitor *visit, void *context, struct error *err)
@@ -23,6 +24,8 @@ static int count_run(const struct matrix *matrix, void *context, struct error *e
 	(void)err;
 	struct report *report = context;
 	matrix_tally(matrix, &report->tally);
+	if (report->baseline)
+		baseline_add_run(&report->comparison.after, matrix);
 	if (matrix->run.command)
 		strings_add_once(&report->commands, matrix->run.command);
 	return 0;
@@ -30,32 +33,60 @@ static int count_run(const struct matrix *matrix, void *context, struct error *e
 
 int report_open(struct report *report, struct error *err)
 {
-	return report_each_run(report, count_run, report, err);
+	if (report_each_run(report, count_run, report, err) < 0)
+		return -1;
+	report->comparison.before = report->baseline;
+	if (report->baseline)
+		compare(&report->comparison);
+	return 0;
 }
 
 void report_close(struct report *report)
 {
 	matrix_free(&report->latest);
+	comparison_free(&report->comparison);
 	strings_free(&report->commands);
+}
+
+bool report_calls_for(const struct report *report, const struct table *table)
+{
+	return table->command && strings_has(&report->commands, table->command);
 }
 
 int report_grids(struct report *report, struct grids *grids, struct error *err)
 {
 	if (report->table)
 		return report->table->build(report, grids, err);
+	if (report->only_changes) {
+		change_grid(report, grids);
+		return 0;
+	}
 	if (report->tally.cells && verdict_grids(report, grids, err) < 0)
 		return -1;
 	for (const struct table *const *table = all_tables(); *table; table++)
-		if ((*table)->command && strings_has(&report->commands, (*table)->command) &&
-		    (*table)->build(report, grids, err) < 0)
+		if (report_calls_for(report, *table) && (*table)->build(report, grids, err) < 0)
 			return -1;
 	return 0;
 }
 
+bool report_unproven(const struct report *report)
+{
+	return report->tally.unfinished_runs ||
+	       (report->baseline ? report->comparison.unproven : report->tally.unproven);
+}
+
 enum standing report_standing(const struct report *report)
 {
-	const struct tally *tally = &report->tally;
-	if (tally->findings)
+	if (report->baseline ? report->comparison.worse : report->tally.findings)
 		return STANDING_FINDING;
-	return tally->unproven || tally->unfinished_runs ? STANDING_UNPROVEN : STANDING_EXPECTED;
+	return report_unproven(report) ? STANDING_UNPROVEN : STANDING_EXPECTED;
+}
+
+struct ruling report_ruling(const struct report *report, const struct matrix *matrix, const struct column *column,
+                            const struct cell *cell)
+{
+	if (!report->baseline || cell_held(cell))
+		return (struct ruling){ cell_standing(cell, column->expect) };
+	return comparison_ruling(&report->comparison, column->runtime, column->profile,
+	                         matrix_probe(matrix, column, cell));
 }

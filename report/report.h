@@ -1,8 +1,8 @@
 /* A report on some runs of a store. A format or a table is one file that describes itself. */
 #pragma once
 
+#include "report/compare.h"
 #include "report/grid.h"
-#include "report/matrix.h"
 
 #include <stdio.h>
 
@@ -10,10 +10,13 @@ struct report {
 	struct store *store;
 	const struct strings *run_ids;
 	const struct table *table; /* the only one to show, or NULL for the whole report */
+	const struct baseline *baseline; /* to hold the runs to, or NULL */
+	bool only_changes; /* show how they differ from it, and no more */
 	bool color;
 
 	/* Filled in by report_open. */
 	struct tally tally;
+	struct comparison comparison; /* empty without a baseline */
 	struct strings commands; /* that made the runs */
 	struct matrix latest; /* the last run that was visited */
 };
@@ -25,10 +28,17 @@ void report_close(struct report *report);
 typedef int run_visitor(const struct matrix *matrix, void *context, struct error *err);
 /* Visits the runs in turn, with one in memory at a time. A visitor must not call this again. */
 int report_each_run(struct report *report, run_visitor *visit, void *context, struct error *err);
+/* Is the table part of the whole report on these runs? */
+bool report_calls_for(const struct report *report, const struct table *table);
 /* Adds the grids of the chosen table; or else of the tables that the runs call for. */
 int report_grids(struct report *report, struct grids *grids, struct error *err);
 /* What the report means for the exit status. */
 enum standing report_standing(const struct report *report);
+/* Is anything unproven, whether or not there are findings too? */
+bool report_unproven(const struct report *report);
+/* What one cell means for it, given the baseline if there is one. */
+struct ruling report_ruling(const struct report *report, const struct matrix *matrix, const struct column *column,
+                            const struct cell *cell);
 
 struct format {
 	const char *name;
@@ -45,6 +55,8 @@ struct table {
 	bool all_runs; /* it compares runs, so it takes every one unless some are named */
 	/* Adds any number of grids. */
 	int (*build)(struct report *report, struct grids *grids, struct error *err);
+	/* Adds the same as charts, each an <svg> element whose text is escaped. May be NULL. */
+	int (*draw)(struct report *report, struct strings *figures, struct error *err);
 };
 
 /* At file scope: each makes its variable known. */

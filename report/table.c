@@ -59,15 +59,22 @@ static int write_table(struct report *report, FILE *out, struct error *err)
 		return put_grids(&page, err);
 	if (report->run_ids->count == 1 && report_each_run(report, put_heading, &page, err) < 0)
 		return -1;
-	if (put_grids(&page, err) < 0 || report_each_run(report, put_remarks, &page, err) < 0)
+	if (!report->only_changes &&
+	    (put_grids(&page, err) < 0 || report_each_run(report, put_remarks, &page, err) < 0))
 		return -1;
+	cleanup_sections struct sections changes = { 0 };
+	change_remarks(report, &changes);
+	list_each (section, &changes)
+		terminal_section(&page.terminal, section);
 	cleanup_free char *answer = answer_words(report);
 	if (answer) {
 		terminal_gap(&page.terminal);
 		terminal_line(&page.terminal, 0, answer_tone(report), answer);
 	}
 	page.closing = true;
-	return strings_has(&report->commands, "explain") ? report_each_run(report, put_remarks, &page, err) : 0;
+	if (report->only_changes || !strings_has(&report->commands, "explain"))
+		return 0;
+	return report_each_run(report, put_remarks, &page, err);
 }
 
 static const struct format table_format = { .name = "table", .order = 10, .extension = ".txt", .write = write_table };

@@ -1,5 +1,7 @@
 #include "report/terminal.h"
 
+#include "report/words.h"
+
 #include <locale.h>
 #include <string.h>
 #include <wchar.h>
@@ -27,14 +29,9 @@ static size_t smaller(size_t a, size_t b)
 /* Steps over one character of valid UTF-8, and gives the columns that it takes. */
 static size_t step(const char **text)
 {
-	const unsigned char *at = (const unsigned char *)*text;
-	size_t length = *at < 0x80 ? 1 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
-	*text += length;
-	if (length == 1)
+	wchar_t code = (wchar_t)next_character(text);
+	if (code < 0x80)
 		return 1;
-	wchar_t code = *at & (0xff >> (length + 1));
-	for (size_t i = 1; i < length; i++)
-		code = code << 6 | (at[i] & 0x3f);
 	static locale_t utf8;
 	if (!utf8)
 		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);

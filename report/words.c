@@ -4,6 +4,26 @@
 
 #include <string.h>
 
+uint32_t next_character(const char **text)
+{
+	const unsigned char *at = (const unsigned char *)*text;
+	size_t length = *at < 0x80 ? 1 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+	uint32_t code = length == 1 ? *at : *at & (0xffU >> (length + 1));
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | (at[i] & 0x3f);
+	*text += length;
+	return code;
+}
+
+/* FNV-1a. Baselines keep these digests, so it must never change. */
+char *digest_words(const char *text)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+		hash = (hash ^ *at) * UINT64_C(0x100000001b3);
+	return xformat("%016llx", (unsigned long long)hash);
+}
+
 const char *plural(size_t count)
 {
 	return count == 1 ? "" : "s";
@@ -47,6 +67,16 @@ char *repeat_words(const struct cell *cell)
 	return strings_join(&parts, ", ");
 }
 
+char *outcome_words(const struct cell *cell)
+{
+	const struct attempt *worst = cell_worst(cell);
+	if (!worst)
+		return xstrdup("not run");
+	bool even = !cell_disagrees(cell) && !cell->missing;
+	cleanup_free char *verdicts = even ? xstrdup(verdict_names[worst->verdict]) : repeat_words(cell);
+	return xformat("%s: %s", verdicts, evidence_words(worst));
+}
+
 char *place_words(const char *file, int64_t line)
 {
 	return file && line > 0 ? xformat("%s:%lld", file, (long long)line) : xstrdup(file);
@@ -88,6 +118,80 @@ char *borrowed_words(const struct attempt *attempt)
 	if (!attempt->lost_when)
 		return xstrdup("the profile's own settings would not stop it");
 	return xformat("lost %s", attempt->lost_when);
+}
+
+char *untested_words(const struct untested *untested)
+{
+	cleanup_free char *place = place_words(untested->file, untested->line);
+	return xformat("%s: %s%s%s%s", untested->setting ? untested->setting : "a setting",
+	               untested->reason ? untested->reason : "not reproduced", place ? " (" : "", place ? place : "",
+	               place ? ")" : "");
+}
+
+cJSON *facts_of(const cJSON *object)
+{
+	cJSON *flat = cJSON_CreateObject();
+	const cJSON *item;
+	cJSON_ArrayForEach (item, object) {
+		cleanup_strings struct strings words = { 0 };
+		if (cJSON_IsArray(item))
+			json_to_strings(item, &words);
+		cleanup_free char *text = cJSON_IsArray(item) ? strings_join(&words, " ") : json_print(item);
+		if (item->string && !cJSON_IsNull(item) && *text)
+			json_set_string(flat, item->string, cJSON_IsString(item) ? item->valuestring : text);
+	}
+	return flat;
+}
+
+char *value_words(const char *name, const char *value)
+{
+	int64_t bytes;
+	if (ends_with(name, "_bytes") && parse_integer(value, &bytes) &&
+	    (bytes >= 1 << 30 || (bytes > 0 && bytes % (1 << 20) == 0)))
+		return xformat("%lld MiB", (long long)(bytes >> 20));
+	return xstrdup(value);
+}
+
+static bool concerns(const char *name, const char *wanted)
+{
+	return !name || !wanted || same(name, wanted);
+}
+
+void run_note_lines(const struct run *run, const char *runtime, const char *profile, struct strings *lines)
+{
+	static const char *const labels[] = {
+		[NOTE_INFO] = "note",
+		[NOTE_UNTESTED] = "not tested",
+		[NOTE_WARNING] = "warning",
+		[NOTE_UNUSED] = "changed no verdict",
+	};
+	list_each (planned, &run->profiles) {
+		list_each (untested, &planned->profile.untested) {
+			cleanup_free char *words = untested_words(untested);
+			cleanup_free char *line =
+			        xformat("%s, %s: %s", labels[NOTE_UNTESTED], planned->profile.name, words);
+			if (concerns(planned->profile.name, profile))
+				strings_add_once(lines, line);
+		}
+	}
+	for (int last = 0; last <= 1; last++)
+		list_each (note, &run->notes)
+			if ((note->kind == NOTE_UNUSED) == last && concerns(note->runtime, runtime) &&
+			    concerns(note->profile, profile))
+				strings_addf(lines, "%s%s%s%s%s: %s", labels[note->kind], note->profile ? ", " : "",
+				             note->profile ? note->profile : "", note->runtime ? " under " : "",
+				             note->runtime ? note->runtime : "", note->text);
+}
+
+char *known_words(const struct entry *known)
+{
+	return known->reason ? xformat("accepted until %s: %s", known->expires, known->reason)
+	                     : xstrdup("already in the baseline");
+}
+
+char *reference_words(const struct report *report)
+{
+	return report->baseline->file ? xstrdup("the baseline") : xformat("run %s", report->baseline->run);
 }
 
 char *runtime_words(const struct runtime_facts *runtime)
@@ -145,13 +249,30 @@ static void add_counts(struct buf *text, const struct tally *tally)
 	buf_puts(text, ".");
 }
 
+static void add_comparison(struct buf *text, const struct report *report)
+{
+	const struct comparison *comparison = &report->comparison;
+	cleanup_free char *reference = reference_words(report);
+	if (comparison->worse)
+		buf_printf(text, "Worse than %s in %zu way%s: ", reference, comparison->worse,
+		           plural(comparison->worse));
+	else if (report_unproven(report))
+		buf_printf(text, "Not proven, though no worse than %s: ", reference);
+	else
+		buf_printf(text, "%s %s: ", comparison->changes.count ? "No worse than" : "The same as", reference);
+	if (comparison->known)
+		buf_printf(text, "%zu known finding%s, ", comparison->known, plural(comparison->known));
+}
+
 char *answer_words(const struct report *report)
 {
 	const struct tally *tally = &report->tally;
 	struct buf text = { 0 };
-	if (!tally->cells)
+	if (!tally->cells && !report->baseline)
 		return tally->unfinished_runs ? xstrdup("Not proven: the run did not finish its work.") : NULL;
-	if (tally->findings)
+	if (report->baseline)
+		add_comparison(&text, report);
+	else if (tally->findings)
 		buf_printf(&text, "%zu finding%s: ", tally->findings, plural(tally->findings));
 	else
 		buf_puts(&text, report_standing(report) == STANDING_UNPROVEN ? "Not proven: " : "No findings: ");

@@ -75,3 +75,72 @@ def start_seed(db, *runs):
     process.stdin.write(json.dumps(runs))
     process.stdin.close()
     return process
+
+
+def mixed_run():
+    """A little of everything that a report must show."""
+    fix = {"text": "read_only: true", "file": "compose.yaml", "line": 2}
+    broken = {"verdict": "error", "witness": "none", "summary": "kata is not installed"}
+    changes = {
+        "memory_bomb": {"signature": "allowed", "killed": "probe", "summary": "oom_kill ticked"},
+        ("runc", "compose", "rootfs_write"): {
+            "verdict": "allowed",
+            "summary": "the file exists afterwards",
+            "fix": fix,
+        },
+        ("runc", "compose", "ptrace"): ["denied", "allowed", "denied"],
+        ("runc", "compose", "unshare"): {"verdict": "inconclusive", "summary": "its control failed"},
+        ("runsc", "compose", "egress_private"): {"verdict": "skipped", "summary": "needs --target"},
+        **{(name, "stock", "raw_socket"): "allowed" for name in ("runc", "runsc")},
+        **{
+            ("runsc", p, "fork_storm"): {"killed": "sandbox", "summary": "pids.events ticked"}
+            for p in ("stock", "compose")
+        },
+        **{("kata", name, probe): broken for name in ("stock", "compose") for probe in CORE},
+    }
+    devices = {"setting": "devices", "reason": "never passed on", "file": "compose.yaml", "line": 7}
+    control = {"role": "control", "profile": "control", "control": "failed"}
+    return made_up(
+        changes,
+        [runtime("runc"), runtime("runsc", boundary="guest-kernel"), runtime("kata", version=None)],
+        [profile("stock", "any"), profile("compose", file="compose.yaml", untested=[devices])],
+        extra=[attempt("unshare", **control, summary="the weakened sandbox refused too")],
+        notes=[{"kind": "warning", "runtime": "runsc", "text": "the swap limit is not in force"}],
+        repeat=3,
+    )
+
+
+def explained_run():
+    seccomp = {"mechanism": "seccomp", "owner": "runtime"}
+    capability = {"mechanism": "capability", "owner": "profile", "setting": "cap_drop: ALL"}
+    changes = {
+        "mount": {"layers": [seccomp, capability]},
+        "unshare": {"layers": [seccomp], "borrowed": True, "lost_when": "when seccomp is unconfined"},
+        "ptrace": {"verdict": "allowed", "fix": {"text": "call prctl(PR_SET_DUMPABLE, 0)", "result": "worked"}},
+    }
+    return made_up(
+        {probe: {"explained": True, **fields} for probe, fields in changes.items()},
+        probes=list(changes),
+        extra=[attempt("mount", "allowed", role="experiment", variant={"seccomp": "unconfined"})],
+        notes=[{"kind": "unused", "text": "cpus: 1"}],
+        command="explain",
+    )
+
+
+def hostile_run():
+    """HOSTILE wherever a user or a sandbox can put text."""
+    said = {
+        **dict.fromkeys(("summary", "output", "errno", "lost_when"), HOSTILE),
+        "evidence": {HOSTILE: HOSTILE},
+        "fix": {"text": HOSTILE, "file": HOSTILE, "line": 1},
+        "explained": True,
+        "layers": [{"mechanism": "seccomp", "owner": "profile", "setting": HOSTILE}],
+    }
+    return made_up(
+        {HOSTILE: {"verdict": "allowed", "signature": "denied", **said}, "mount": {"borrowed": True, **said}},
+        [runtime(HOSTILE, version=HOSTILE, flags=[HOSTILE], path=HOSTILE)],
+        [profile(HOSTILE, file=HOSTILE, apparmor=HOSTILE, untested=[{"setting": HOSTILE, "reason": HOSTILE}])],
+        probes=[HOSTILE, "mount"],
+        notes=[{"kind": kind, "text": HOSTILE} for kind in ("info", "warning", "unused")],
+        host={"kernel": HOSTILE, HOSTILE: HOSTILE},
+    )

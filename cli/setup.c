@@ -104,6 +104,18 @@ static int read_targets(const struct args *args, cJSON *targets, struct error *e
 	return 0;
 }
 
+static void describe_pairing(const struct runtime *runtime, const struct profile *profile, struct run *run)
+{
+	const char *name = runtime->facts.name;
+	if (profile->runtime && !ends_with(name, profile->runtime)) {
+		cleanup_free char *text =
+		        xformat("The file asks for the runtime %s, and this is another.", profile->runtime);
+		run_add_note(run, NOTE_INFO, name, profile->name, text);
+	}
+	if (runner_of(runtime)->describe)
+		runner_of(runtime)->describe(runtime, profile, run);
+}
+
 static int add_venue(const struct args *args, const struct runtime_spec *spec, const struct runtime_options *options,
                      struct setup *setup, struct error *err)
 {
@@ -128,9 +140,9 @@ static int add_venue(const struct args *args, const struct runtime_spec *spec, c
 		return -1;
 	if (mebibytes != NONE)
 		venue->spec.memory_bytes = mebibytes << 20;
-	if (found && runner_of(&runtime)->describe)
+	if (found)
 		list_each (planned, &setup->plan.profiles)
-			runner_of(&runtime)->describe(&runtime, &planned->profile, &setup->run);
+			describe_pairing(&runtime, &planned->profile, &setup->run);
 	return 0;
 }
 

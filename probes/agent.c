@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -130,15 +129,9 @@ static void release(const struct message *go)
 {
 	struct line line;
 	struct message report;
-	struct pollfd fds[] = { { .fd = reports.fd, .events = POLLIN }, { .fd = STDIN_FILENO, .events = POLLIN } };
 	copy_message(&line, go);
 	line_send(&line, to_probe);
-	for (;;) {
-		if (!line_waiting(&reports) && poll(fds, 2, -1) > 0 && !fds[0].revents)
-			leave(1);
-		char *text = line_receive(&reports);
-		if (!text)
-			break;
+	for (char *text; (text = line_receive(&reports));) {
 		errno = EPROTO;
 		if (!message_parse(text, &report))
 			give_up("read the probe's report");

@@ -73,5 +73,3 @@ struct reader {
 
 /* Waits for a line, which is valid until the next call. NULL at the end of input. */
 char *line_receive(struct reader *reader);
-/* Has a further whole line been read already? */
-bool line_waiting(const struct reader *reader);

@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from support import BUILD, ROOT, Escprobe
 
+pytest_plugins = ["vm.plugin"]
+
 
 def pytest_sessionstart(session):
     with open("/proc/self/net/dev") as table:

@@ -140,8 +140,3 @@ char *line_receive(struct reader *reader)
 	reader->used = (size_t)(end - reader->bytes) + 1;
 	return reader->bytes;
 }
-
-bool line_waiting(const struct reader *reader)
-{
-	return memchr(reader->bytes + reader->used, '\n', reader->length - reader->used);
-}

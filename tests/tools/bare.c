@@ -21,8 +21,9 @@ static int write_bundle(const struct site *site, const struct profile *profile, 
 	cleanup_free char *rootfs = xformat("/tmp/%s/rootfs", probe),
 	                  *config_path = xformat("/tmp/%s/config.json", probe);
 	cleanup_free char *input_path = xformat("/tmp/%s/input", probe);
+	struct standins none = { 0 };
 	cleanup_json cJSON *config = oci_config(&(struct oci_request){ .profile = profile,
-	                                                               .standins = &(struct standins){ 0 },
+	                                                               .standins = &none,
 	                                                               .cgroup = "/bare",
 	                                                               .grantable = grantable_capabilities(),
 	                                                               .default_seccomp = true,

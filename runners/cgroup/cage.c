@@ -65,8 +65,11 @@ static char *nearest_parent(const struct hierarchy *unified, struct error *err)
 	for (; path_within(folder, unified->mount); *strrchr(folder, '/') = '\0') {
 		if (cgroup_write(folder, "cgroup.subtree_control", "+memory +pids", err) < 0)
 			continue;
+		/* gVisor refuses to start without these, even when it has no limit to set in them. */
+		static const char *const others[] = { "+cpu", "+cpuset", "+io" };
 		struct error ignored;
-		cgroup_write(folder, "cgroup.subtree_control", "+cpu", &ignored);
+		for (size_t i = 0; i < countof(others); i++)
+			cgroup_write(folder, "cgroup.subtree_control", others[i], &ignored);
 		return steal(&folder);
 	}
 	if (err->code == EBUSY)

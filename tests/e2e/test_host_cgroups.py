@@ -1,0 +1,153 @@
+"""The cage and the counters, on this machine's cgroups and on each kind that the test host has."""
+
+import contextlib
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import BUILD
+from vm import guest
+
+MIB = 1 << 20
+everywhere = pytest.mark.host("plain", "systemd", "hybrid", here=True)
+leaf_kept_or_gone = pytest.mark.parametrize("gone", [0, 1], ids=["kept", "deleted"])
+
+
+def caged(mode, prefix=(), **options):
+    argv = [*prefix, BUILD / "tools" / "caged", mode, *(f"{key}={value}" for key, value in options.items())]
+    done = subprocess.run(argv, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout or "null")
+
+
+def whose(reading):
+    return [limit for limit in ("own", "outer") if reading[limit]]
+
+
+@contextlib.contextmanager
+def held_cage():
+    """A process that owns an empty cage, and that cage's folders, which it keeps open."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([BUILD / "tools" / "caged", "hold"], **pipes) as owner:
+        assert owner.stdout.readline() == b"held\n"
+        links = [link.readlink() for link in Path(f"/proc/{owner.pid}/fd").iterdir()]
+        folders = [link for link in links if link.name.startswith("escprobe-")]
+        assert folders
+        yield owner, folders
+
+
+@contextlib.contextmanager
+def callers_cgroup(**limits):
+    """A prefix that runs a command in a v2 cgroup with these limits."""
+    guest.only_in_guest()
+    folder = Path("/sys/fs/cgroup/caller")
+    (folder.parent / "cgroup.subtree_control").write_text("+memory +pids")
+    folder.mkdir()
+    for name, value in limits.items():
+        (folder / name.replace("_", ".")).write_text(str(value))
+    try:
+        yield ["sh", "-c", f'echo 0 >{folder}/cgroup.procs && exec "$@"', "sh"]
+    finally:
+        folder.rmdir()
+
+
+@everywhere
+@leaf_kept_or_gone
+def test_an_oom_kill_is_laid_to_the_limit_that_caused_it(gone):
+    own = caged("memory", own=16 * MIB, use=40 * MIB, gone=gone)
+    assert (whose(own), own["events"], own["limit"], own["swap_limit"]) == (["own"], 1, 16 * MIB, 0)
+    outer = caged("memory", own=128 * MIB, cage=16 * MIB, use=40 * MIB, gone=gone)
+    assert (whose(outer), outer["events"], outer["limit"]) == (["outer"], 1, 128 * MIB)
+    neither = caged("memory", own=64 * MIB, use=4 * MIB, gone=gone)
+    assert (whose(neither), neither["events"]) == ([], 0)
+
+
+@everywhere
+@leaf_kept_or_gone
+def test_a_refused_fork_is_laid_to_the_limit_that_caused_it(gone):
+    own = caged("pids", own=10, use=20, gone=gone, by_pid=gone)
+    assert (whose(own), own["limit"], own["peak"], own["tasks"]) == (["own"], 10, 10, 0 if gone else 10)
+    assert (own["source"], own["events"]) in [("pids.events", 11)] + [("pids.peak", -1)] * gone
+    assert whose(caged("pids", own=50, cage=10, use=20, gone=gone)) == ["outer"]
+    assert whose(caged("pids", own=10, use=5, gone=gone)) == []
+
+
+@everywhere
+def test_a_cpu_limit_throttles():
+    reading = caged("cpu", own=100, use=50)
+    assert reading["limit"] == 100
+    assert reading["events"] > 0
+    assert reading["current"] >= 30_000
+
+
+@everywhere
+def test_a_cage_outlasts_a_sweep_and_goes_when_its_owner_exits():
+    with held_cage() as (_, folders):
+        caged("sweep")
+        assert all(folder.exists() for folder in folders)
+    assert not any(folder.exists() for folder in folders)
+
+
+@everywhere
+def test_a_killed_owners_cage_is_cleared():
+    with held_cage() as (owner, folders):
+        (folders[0] / "a1" / "sandbox").mkdir(parents=True)
+        owner.kill()
+    # Under systemd it is not the sweep but the end of the scope that clears it, a moment later.
+    deadline = time.monotonic() + 30
+    while any(folder.exists() for folder in folders):
+        assert time.monotonic() < deadline
+        caged("sweep")
+
+
+@pytest.mark.host("hybrid")
+def test_on_v1_the_cage_is_beneath_the_callers_own_cgroup():
+    with held_cage() as (_, folders):
+        assert Path("/sys/fs/cgroup/memory/system.slice/tests.service") in [folder.parent for folder in folders]
+        assert {"cpu,cpuacct", "pids", "systemd"} <= {folder.parts[4] for folder in folders}
+    assert caged("pids", own=5)["version"] == 1
+
+
+@pytest.mark.host("plain")
+def test_a_cage_beside_its_caller_is_capped_no_higher():
+    with callers_cgroup(memory_max=32 * MIB, pids_max=40) as prefix:
+        reading = caged("memory", prefix, own=128 * MIB, use=64 * MIB)
+    assert (reading["version"], reading["granted_memory"], reading["granted_pids"]) == (2, 32 * MIB, 40)
+    assert whose(reading) == ["outer"]
+
+
+@pytest.mark.host("plain")
+def test_a_container_whose_only_cgroup_holds_processes_is_told_what_to_do():
+    contain = 'umount /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup && exec "$@"'
+    with callers_cgroup() as prefix, pytest.raises(AssertionError, match="first move them into a child cgroup"):
+        caged("pids", [*prefix, "unshare", "--cgroup", "--mount", "sh", "-c", contain, "sh"])
+
+
+@pytest.mark.host("plain", "hybrid")
+def test_the_cage_bounds_swap_too():
+    with guest.swap():
+        assert whose(caged("memory", cage=16 * MIB, use=24 * MIB, swap=-1)) == []
+        assert whose(caged("memory", cage=16 * MIB, use=64 * MIB, swap=-1)) == ["outer"]
+
+
+@pytest.mark.host("plain")
+def test_swap_that_the_caller_withholds_is_an_outer_limit():
+    bomb = {"own": 16 * MIB, "use": 24 * MIB}
+    with callers_cgroup(memory_swap_max=0) as prefix:
+        assert whose(caged("memory", prefix, swap=16 * MIB, **bomb)) == ["own"]
+        with guest.swap():
+            assert whose(caged("memory", prefix, swap=16 * MIB, **bomb)) == ["own", "outer"]
+            assert whose(caged("memory", prefix, swap=0, **bomb)) == ["own"]
+
+
+@pytest.mark.host("systemd")
+def test_under_systemd_the_cage_is_in_a_delegated_scope_capped_like_its_caller():
+    with held_cage() as (_, (folder,)):
+        assert os.getxattr(folder.parent, "trusted.delegate") == b"1"
+    assert not folder.parent.exists()
+    prefix = ["systemd-run", "--scope", "--quiet", "-p", "MemoryMax=32M", "-p", "TasksMax=40"]
+    reading = caged("memory", prefix, own=128 * MIB, use=64 * MIB)
+    assert (whose(reading), reading["granted_memory"], reading["granted_pids"]) == (["outer"], 32 * MIB, 40)

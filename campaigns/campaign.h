@@ -12,9 +12,6 @@ struct profile_options {
 
 /* Initialises the profile from a built-in's name or a file's path. It must be freed even on failure. */
 int profile_load(const char *name, const struct profile_options *options, struct profile *profile, struct error *err);
-/* The same, from the bytes that the file at path would hold. */
-int profile_parse(const char *path, const char *bytes, size_t length, const struct profile_options *options,
-                  struct profile *profile, struct error *err);
 
 /* The selection flags. Starts zeroed. What is given here replaces what a campaign says. */
 struct selection {

@@ -145,8 +145,8 @@ static int read_probes(const struct node *node, struct plan *plan, struct error 
 	return probes_select(selection, &plan->probes, err) < 0 ? node_fail_at(node, err, "%s", err->message) : 0;
 }
 
-int campaign_parse(const char *path, const char *text, const struct profile_options *options, struct plan *plan,
-                   struct error *err)
+static int campaign_parse(const char *path, const char *text, const struct profile_options *options, struct plan *plan,
+                          struct error *err)
 {
 	cleanup(pool_free) struct pool pool = { 0 };
 	const struct node *document = yaml_map(&pool, source_new(&pool, path, path), text, err);

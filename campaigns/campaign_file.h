@@ -6,9 +6,6 @@
 /* Fills in an initialised plan from a shipped campaign's name or a file's path. options apply to each profile that does
  * not give its own; NULL leaves the profiles unread. */
 int campaign_load(const char *name, const struct profile_options *options, struct plan *plan, struct error *err);
-/* The same, from the text that the file at path would hold. */
-int campaign_parse(const char *path, const char *text, const struct profile_options *options, struct plan *plan,
-                   struct error *err);
 
 enum { MAX_REPEAT = 100000 };
 

@@ -5,11 +5,74 @@
 
 #include <string.h>
 
+static struct node *unrecognised(const struct node *document, struct error *err)
+{
+	if (node_member(document, "defaultAction"))
+		node_fail_at(document, err,
+		             "this is a seccomp profile; name it in a service's security_opt: [seccomp=FILE]");
+	else if (node_member(document, "runtimes") || node_member(document, "profiles"))
+		node_fail_at(document, err, "this is a campaign, not a profile; give it to --campaign");
+	else if (node_member(node_first(document), "RepoTags"))
+		node_fail_at(document, err, "this describes an image; inspect a container");
+	else
+		node_fail_at(document, err,
+		             "not a Compose file (it has no services), a `docker run` command, the output of "
+		             "`docker inspect`, a Kubernetes manifest or an OCI config.json");
+	return NULL;
+}
+
+/* A slip in the word "services" is for the Compose reader to point out. */
+static bool is_compose(const struct node *document)
+{
+	each_child (member, document->kind == NODE_MAP && document->count <= MAX_ENTRIES ? document : NULL) {
+		cleanup_free char *meant = nearest_word("services include", member->key);
+		if (meant)
+			return true;
+	}
+	return false;
+}
+
+static struct node *restate_documents(struct reading *reading, struct source *source, const struct node *documents,
+                                      struct error *err)
+{
+	enum profile_format *format = &reading->profile->format;
+	struct node *document = documents->first;
+	if (!document) {
+		node_fail_at(documents, err, "the file is empty");
+	} else if (is_manifest(document) && !node_member(document, "services")) {
+		*format = FORMAT_KUBERNETES;
+		return kubernetes_service(reading, documents, err);
+	} else if (document->next) {
+		node_fail_at(document->next, err, "a second document; only Kubernetes manifests may have several");
+	} else if (is_oci_config(document)) {
+		*format = FORMAT_OCI;
+		return oci_service(reading, document, err);
+	} else if (is_inspection(document)) {
+		*format = FORMAT_INSPECT;
+		return inspect_service(reading, document, err);
+	} else if (is_compose(document)) {
+		source->variables = true;
+		return compose_service(reading, document, err);
+	} else {
+		return unrecognised(document, err);
+	}
+	return NULL;
+}
+
 static struct node *restate(struct reading *reading, struct source *source, const char *text, struct error *err)
 {
-	struct node *document = yaml_map(reading->pool, source, text, err);
-	source->variables = true;
-	return document ? compose_service(reading, document, err) : NULL;
+	struct node *service;
+	if (is_command(text)) {
+		reading->profile->format = FORMAT_COMMAND;
+		source->variables = true;
+		service = command_service(reading, source, text, err);
+	} else {
+		const struct node *documents = yaml_documents(reading->pool, source, text, err);
+		service = documents ? restate_documents(reading, source, documents, err) : NULL;
+	}
+	if (!service || reading->profile->format == FORMAT_COMPOSE)
+		return service;
+	return override_service(reading, service, err) < 0 ? NULL : service;
 }
 
 /* The file's name without its folder and ending, and the service if one was chosen. */
@@ -28,7 +91,9 @@ static void note_image(struct reading *reading, const struct node *service)
 	const struct node *at = node_get(service, "image") ?: node_get(service, "build") ?: service;
 	record_untested_as(reading, at, "image and entrypoint",
 	                   "the probes run in an image of ours, so what yours holds or sets up at start is not seen");
-	if (reading->profile->uid == NONE && !profile_origin(reading->profile, "uid"))
+	/* A container that exists, and an OCI configuration, have their image's user filled in. */
+	bool resolved = reading->profile->format == FORMAT_INSPECT || reading->profile->format == FORMAT_OCI;
+	if (!resolved && !profile_origin(reading->profile, "uid"))
 		record_untested_as(reading, at, "the image's user", "the probes run as root; --user supplies another");
 }
 
@@ -49,6 +114,8 @@ static int read_profile(struct reading *reading, struct source *source, const ch
 	}
 	if (service_read(reading, service, err) < 0)
 		return -1;
+	if (profile->format == FORMAT_KUBERNETES)
+		kubernetes_finish(reading, service);
 	if (!source->builtin)
 		note_image(reading, service);
 	return 0;
@@ -70,15 +137,6 @@ static int parse(const char *path, const char *name, const char *text, const str
 		        pool_format(&pool, "%.*s.env", (int)(basename(path) - path), path);
 	}
 	return read_profile(&reading, source, text, err);
-}
-
-int profile_parse(const char *path, const char *bytes, size_t length, const struct profile_options *options,
-                  struct profile *profile, struct error *err)
-{
-	cleanup(pool_free) struct pool pool = { 0 };
-	profile_init(profile);
-	const char *text = source_decode(&pool, path, bytes, length, err);
-	return text ? parse(path, path, text, options, profile, err) : -1;
 }
 
 int profile_load(const char *name, const struct profile_options *options, struct profile *profile, struct error *err)

@@ -151,10 +151,16 @@ static void print_reach(const struct profile *profile)
 	list_each (mount, &profile->mounts) {
 		cleanup_free char *setting = xformat("mounts:%s", mount->target);
 		cleanup_free char *size = size_text(mount->size_bytes);
-		made_row(profile, mount_kind_names[mount->kind], setting,
-		         xformat("%s%s%s%s%s%s", mount->source ?: "", mount->source ? " at " : "", mount->target,
-		                 mount->read_only ? ", read-only" : "", mount->size_bytes == NONE ? "" : ", ",
-		                 mount->size_bytes == NONE ? "" : size));
+		const struct origin *origin = profile_origin(profile, setting);
+		cleanup_free char *where = place(profile, origin->file, origin->line);
+		cleanup_free char *value =
+		        xformat("%s%s%s%s%s%s", mount->source ?: "", mount->source ? " at " : "", mount->target,
+		                mount->read_only ? ", read-only" : "", mount->size_bytes == NONE ? "" : ", ",
+		                mount->size_bytes == NONE ? "" : size);
+		cleanup_free char *text =
+		        xformat("%-*s %s%s", VALUE_WIDTH, value, strlen(value) > VALUE_WIDTH ? " " : "", where);
+		printf("  %-*s ", NAME_WIDTH, mount_kind_names[mount->kind]);
+		print_folded(trim(text), NAME_WIDTH + 3);
 	}
 }
 

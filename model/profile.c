@@ -10,6 +10,7 @@ const char *const mount_kind_names[] = { "bind", "volume", "tmpfs", NULL };
 static const struct field mount_fields[] = {
 	FIELD(mount, kind, ENUM, mount_kind_names),
 	FIELD(mount, source, STRING),
+	FIELD(mount, portable_source, STRING),
 	FIELD(mount, target, STRING),
 	FIELD(mount, read_only, BOOL),
 	FIELD(mount, recursive_read_only, BOOL),

@@ -20,6 +20,7 @@ extern const char *const profile_format_names[], *const network_names[], *const 
 struct mount {
 	enum mount_kind kind;
 	char *source; /* a bind's clean absolute path, or a volume's name; only ever used to shape a stand-in */
+	char *portable_source; /* a bind's source, the same in every checkout: "./work", "~/.ssh", "/run/docker.sock" */
 	char *target; /* clean and absolute */
 	bool read_only;
 	bool recursive_read_only; /* mounts beneath it are read-only too */

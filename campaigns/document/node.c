@@ -142,7 +142,9 @@ char *node_words(const struct node *node)
 			break;
 		if (!item->written || !*item->written)
 			continue;
-		int length = (int)strcspn(item->written, "\n");
+		/* One slip of indentation puts NAME=VALUE from an environment into another key's list. */
+		size_t name = strspn(item->written, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+		int length = (int)(name && item->written[name] == '=' ? name + 1 : strcspn(item->written, "\n"));
 		buf_printf(&words, "%s%.*s%s", joint, length, item->written, item->written[length] ? " ..." : "");
 		joint = ", ";
 	}

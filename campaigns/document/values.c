@@ -235,6 +235,10 @@ char *nearest_word(const char *vocabulary, const char *word)
 		list_each (candidate, &candidates)
 			if (bare(*candidate, known) && within_edits(given, known, edits))
 				return xstrdup(*candidate);
+	/* A long name cut short, as runtimeClass for runtimeClassName. */
+	list_each (candidate, &candidates)
+		if (length >= 10 && bare(*candidate, known) && starts_with(known, given))
+			return xstrdup(*candidate);
 	return NULL;
 }
 

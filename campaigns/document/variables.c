@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <pwd.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MAX_SPENT = 16 << 20 };
 
@@ -86,12 +85,13 @@ struct node *assignments_parse(struct pool *pool, const struct source *source, c
 
 static int load_file(struct variables *variables, struct error *err)
 {
-	struct stat status;
-	/* A folder of that name is usually a Python environment. */
-	if (variables->assignments || !variables->file || stat(variables->file, &status) < 0 || S_ISDIR(status.st_mode))
+	if (variables->assignments || !variables->file)
 		return 0;
 	struct pool *pool = variables->pool;
 	const char *text = source_read(pool, variables->file, variables->file_name, err);
+	/* A folder of that name is usually a Python environment. */
+	if (!text && (err->code == ENOENT || err->code == EISDIR))
+		text = "";
 	if (text)
 		variables->assignments =
 		        assignments_parse(pool, source_new(pool, variables->file, variables->file_name), text, err);
@@ -107,12 +107,14 @@ static int look_up(struct expansion at, const char *name, struct buf *out)
 	if (!value && load_file(at.variables, at.err) < 0)
 		return -1;
 	const struct node *found = NULL;
-	each_child (assignment, value ? NULL : at.variables->assignments) {
+	each_child (assignment, value && !at.variables->is_script ? NULL : at.variables->assignments) {
 		if (assignment == at.assignment)
 			break;
 		at.variables->spent++;
 		found = same(assignment->key, name) ? assignment : found;
 	}
+	if (found && !found->text)
+		return node_fail(at.node, at.err, "the file sets %s more than once; write the value out", name);
 	if (found) {
 		at.assignment = found;
 		return expand(at, found->text, strlen(found->text), out) < 0 ? -1 : 1;

@@ -125,6 +125,9 @@ static int scan_word(struct scanner *scanner, struct buf *word)
 		} else if (scanner->templates && (*at == '`' || starts_with(at, "${") || starts_with(at, "$("))) {
 			if (scan_substitution(scanner, word) < 0)
 				return -1;
+		} else if (scanner->templates && strncasecmp(at, "%cd%", 4) == 0) {
+			buf_puts(word, "${PWD}");
+			scanner->at += 4;
 		} else {
 			buf_add(word, &(char){ take(scanner) }, 1);
 		}

@@ -3,6 +3,7 @@
 #include "campaigns/document/yaml.h"
 #include "campaigns/forms/forms.h"
 #include "campaigns/forms/merge.h"
+#include "campaigns/forms/restate.h"
 
 #include <string.h>
 
@@ -131,33 +132,6 @@ static int apply_own_settings(struct reading *reading, struct node *service, str
 	return merge_maps(reading->pool, service, over, err);
 }
 
-static struct node *choose(struct reading *reading, const struct node *document, struct error *err)
-{
-	const struct node *services = node_get(document, "services");
-	const char *wanted = reading->options->service;
-	if (!node_first(services)) {
-		node_fail_at(services ?: document, err, "the file defines no service");
-		return NULL;
-	}
-	struct node *chosen = wanted ? node_member(services, wanted) : services->count == 1 ? services->first : NULL;
-	cleanup_strings struct strings others = { 0 };
-	each_child (service, services)
-		if (service != chosen)
-			strings_add(&others, service->key);
-	cleanup_free char *names = strings_join(&others, ", ");
-	if (!chosen && wanted)
-		node_fail_at(services, err, "there is no service \"%s\"; the file has: %s", wanted, names);
-	else if (!chosen)
-		node_fail_at(services, err, "several services; choose one with --service: %s", names);
-	else
-		each_child (service, services)
-			if (service != chosen)
-				record_untested_as(reading, service,
-				                   pool_format(reading->pool, "service %s", service->key),
-				                   "not started, though the workload may reach it; --service tests it");
-	return chosen;
-}
-
 /* The service of this project that a value such as "service:proxy" or "proxy:ro" names, or NULL. */
 static const struct node *sibling(struct reading *reading, const struct node *document, const char *text)
 {
@@ -244,10 +218,11 @@ struct node *compose_service(struct reading *reading, struct node *document, str
 		if (!over || merge_maps(reading->pool, document, over, err) < 0)
 			return NULL;
 	}
-	struct node *chosen = choose(reading, document, err);
+	const struct node *services = node_get(document, "services") ?: node_like(reading->pool, document, NODE_MAP);
+	struct node *chosen = choose_service(reading, services, NULL, "service", err);
 	if (!chosen)
 		return NULL;
-	set_string(&reading->profile->service, chosen->key);
+
 	reading->networks = node_get(document, "networks");
 	reading->volumes = node_get(document, "volumes");
 	note_unmerged_override(reading, document);

@@ -131,13 +131,11 @@ static int read_ulimit(struct reading *reading, const struct node *node, struct 
 
 static int read_ulimits(struct reading *reading, const struct node *service, struct error *err)
 {
-	static const char names[] = "as core cpu data fsize locks memlock msgqueue nice nofile nproc rss rtprio rttime "
-	                            "sigpending stack";
 	const struct node *limits;
-	if (setting_at(reading, service, "ulimits", &limits, err) < 0 || expect_keys(limits, names, err) < 0)
+	if (setting_at(reading, service, "ulimits", &limits, err) < 0 || expect_keys(limits, ULIMIT_NAMES, err) < 0)
 		return -1;
 	each_child (limit, limits)
-		if (vocabulary_has(names, limit->key) && read_ulimit(reading, limit, err) < 0)
+		if (vocabulary_has(ULIMIT_NAMES, limit->key) && read_ulimit(reading, limit, err) < 0)
 			return -1;
 	return 0;
 }

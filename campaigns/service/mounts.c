@@ -1,4 +1,5 @@
 /* Volumes, binds and tmpfs. A host path is only ever text here: it is neither opened nor looked up. */
+#include "base/buf.h"
 #include "campaigns/document/source.h"
 #include "campaigns/service/reading.h"
 
@@ -20,7 +21,7 @@ static bool has_drive(const char *path)
 }
 
 /* C:\work becomes /c/work, as Docker Desktop has it. */
-static const char *host_path(struct pool *pool, const struct node *node, const char *written)
+static const char *with_slashes(struct pool *pool, const char *written)
 {
 	char *path = pool_format(pool, "%s", written);
 	if (has_drive(path)) {
@@ -29,11 +30,49 @@ static const char *host_path(struct pool *pool, const struct node *node, const c
 	}
 	for (char *slash = path; (slash = strchr(slash, '\\'));)
 		*slash = '/';
-	if (path[0] == '~' && (path[1] == '/' || !path[1]))
-		path = pool_format(pool, "%s/%s", home_folder(pool), path + 1);
-	else if (path[0] == '~')
-		path = pool_format(pool, "/home/%s", path + 1);
-	return clean_path(pool, node->source->folder, path);
+	return path[0] == '~' && path[1] && path[1] != '/' ? pool_format(pool, "/home/%s", path + 1) : path;
+}
+
+static const char *host_path(struct pool *pool, const struct node *node, const char *written)
+{
+	const char *path = with_slashes(pool, written);
+	return clean_path(pool, node->source->folder,
+	                  *path == '~' ? pool_format(pool, "%s%s", home_folder(pool), path + 1) : path);
+}
+
+/* path, cleaned, after the name of the folder that it starts from. */
+static const char *from_folder(struct pool *pool, const char *folder, const char *path)
+{
+	/* Cleaned from the root, a path loses the steps that lead above its start, so they are counted first. */
+	cleanup_strings struct strings parts = { 0 };
+	strings_split(&parts, path, "/");
+	cleanup_buf struct buf start = { 0 };
+	buf_puts(&start, folder);
+	int depth = 0;
+	list_each (part, &parts) {
+		depth += same(*part, "..") ? -1 : !same(*part, ".");
+		if (depth < 0) {
+			buf_puts(&start, same(buf_text(&start), ".") ? "." : "/..");
+			depth = 0;
+		}
+	}
+	const char *rest = clean_path(pool, "/", path);
+	return pool_format(pool, "%s%s", buf_text(&start), same(rest, "/") ? "" : rest);
+}
+
+/* Takes back out of a path what ${PWD}, ${HOME} and their like put into it. */
+static const char *portable_path(struct pool *pool, const struct node *node, const char *written)
+{
+	const char *path = with_slashes(pool, written), *words = node->written ?: "";
+	if (*path != '/')
+		return from_folder(pool, *path == '~' ? "~" : ".", path + (*path == '~'));
+	const char *const folders[][2] = { { strstr(words, "HOME") ? home_folder(pool) : "/", "~" },
+		                           { working_folder(pool), "." },
+		                           { node->source->folder, "." } };
+	for (size_t i = 0; i < countof(folders) && strchr(words, '$'); i++)
+		if (!same(folders[i][0], "/") && path_within(path, folders[i][0]))
+			return from_folder(pool, folders[i][1], path + strlen(folders[i][0]));
+	return clean_path(pool, "/", path);
 }
 
 static bool is_home(struct pool *pool, const char *path)
@@ -90,6 +129,8 @@ static int add_mount(struct reading *reading, const struct node *node, struct re
 			break;
 		}
 	struct mount *mount = profile_add_mount(profile, request->kind, source, target);
+	if (request->kind == MOUNT_BIND)
+		mount->portable_source = xstrdup(portable_path(reading->pool, node, request->source));
 	mount->read_only = request->read_only;
 	mount->recursive_read_only = request->read_only && request->recursive_read_only;
 	mount->socket = request->socket;

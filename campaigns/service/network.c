@@ -14,11 +14,12 @@ static int read_mode(struct reading *reading, const struct node *node, struct er
 		profile->network = same(mode, "none") ? NETWORK_NONE : NETWORK_HOST;
 	} else if (starts_with(mode, "service:") || starts_with(mode, "container:") || starts_with(mode, "ns:")) {
 		record_untested_for(reading, node, NULL,
-		                    "the network is another container's, with its rules; an open bridge stands in",
+		                    "the network and its rules are set up elsewhere; an open bridge stands in",
 		                    EGRESS_PROBES);
 		profile->untested.items[profile->untested.count - 1].unsafe_on_engine = true;
 	} else if (!vocabulary_has("bridge default private", mode)) {
-		cleanup_free char *meant = nearest_word("none host bridge", mode);
+		cleanup_free char *meant =
+		        reading->profile->format == FORMAT_COMPOSE ? nearest_word("none host bridge", mode) : NULL;
 		if (meant)
 			return node_fail(node, err, "did you mean %s?", meant);
 		record_untested_for(reading, node, NULL, "this network is set up elsewhere; an open bridge stands in",

@@ -47,6 +47,36 @@ void record_untested_for(struct reading *reading, const struct node *node, const
 		record_untested_as(reading, node, setting ?: words, reason)->probe = xstrdup(*name);
 }
 
+bool node_says_something(const struct node *node)
+{
+	if (node_is(node, NODE_SCALAR))
+		return *node->text && !vocabulary_has("false 0", node->text);
+	return node_first(node) != NULL;
+}
+
+void note_unreproduced(struct reading *reading, const struct node *map, const struct unreproduced *table)
+{
+	for (; table->paths; table++) {
+		cleanup_strings struct strings paths = { 0 };
+		strings_split(&paths, table->paths, " ");
+		list_each (path, &paths)
+			if (node_says_something(node_get(map, *path)))
+				record_untested(reading, node_get(map, *path), table->reason)->unsafe_on_engine =
+				        table->unsafe_on_engine;
+	}
+}
+
+int note_unknown_key(struct reading *reading, const struct node *member, const char *vocabulary, struct error *err)
+{
+	if (vocabulary_has(vocabulary, member->key))
+		return 0;
+	if (refuse_near_miss(member, vocabulary, err) < 0)
+		return -1;
+	cleanup_free char *name = xstrndup(member->key, strcspn(member->key, "="));
+	record_untested_as(reading, member, name, "not a key that escprobe knows");
+	return 0;
+}
+
 int setting_at(struct reading *reading, const struct node *map, const char *path, const struct node **node,
                struct error *err)
 {

@@ -29,7 +29,23 @@ struct untested *record_untested_as(struct reading *reading, const struct node *
 void record_untested_for(struct reading *reading, const struct node *node, const char *setting, const char *reason,
                          const char *probes);
 
+/* Is it anything but absent, empty, false or zero? */
+bool node_says_something(const struct node *node);
+
+/* Settings that are only named in the report. A table ends with a zeroed row. */
+struct unreproduced {
+	const char *paths; /* with spaces between */
+	const char *reason;
+	bool unsafe_on_engine;
+};
+
+void note_unreproduced(struct reading *reading, const struct node *map, const struct unreproduced *table);
+/* A key outside the vocabulary is an error if it is a near miss, and is otherwise untested. */
+int note_unknown_key(struct reading *reading, const struct node *member, const char *vocabulary, struct error *err);
+
 #define EGRESS_PROBES "egress_private egress_metadata"
+#define ULIMIT_NAMES \
+	"as core cpu data fsize locks memlock msgqueue nice nofile nproc rss rtprio rttime sigpending stack"
 
 /* The parts of service_read. Each is given a node that is present, with its variables filled in. */
 int read_cap_add(struct reading *reading, const struct node *node, struct error *err);
@@ -47,10 +63,6 @@ int read_network(struct reading *reading, const struct node *service, struct err
 int read_seccomp(struct reading *reading, const struct node *document, struct error *err);
 /* UID[:GID], both numbers. *gid is left alone if there is none. */
 bool parse_user(const char *text, int64_t *uid, int64_t *gid);
-/* Our name for a runtime or a runtime class whose name shows what it is; or NULL. */
-const char *known_runtime(const char *name);
-/* Is it the name of a variable that points programs at a proxy? It may be followed by "=" and a value. */
-bool names_proxy(const char *assignment);
 
 /* Sets *node to the value at path with its variables filled in; or to NULL if it is absent, or a blank. */
 int setting_at(struct reading *reading, const struct node *map, const char *path, const struct node **node,

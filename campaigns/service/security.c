@@ -1,4 +1,5 @@
 /* Capabilities, security options and the user. */
+#include "campaigns/document/yaml.h"
 #include "campaigns/service/reading.h"
 #include "model/capabilities.h"
 
@@ -44,6 +45,15 @@ int read_cap_drop(struct reading *reading, const struct node *node, struct error
 	return read_capabilities(reading, node, &reading->profile->cap_drop, err);
 }
 
+/* JSON that stands inside a string, moved so that all of it is on that string's line. */
+static const char *on_line(struct pool *pool, const char *json, int line)
+{
+	char *text = pool_format(pool, "%*s%s", line - 1, "", json);
+	for (char *end = text; (end = strchr(end, '\n'));)
+		*end = ' ';
+	return memset(text, '\n', (size_t)line - 1);
+}
+
 static int read_seccomp_option(struct reading *reading, const struct node *item, const char *value, struct error *err)
 {
 	struct profile *profile = reading->profile;
@@ -52,9 +62,13 @@ static int read_seccomp_option(struct reading *reading, const struct node *item,
 	profile->seccomp = same(value, "unconfined") ? SECCOMP_UNCONFINED : SECCOMP_DEFAULT;
 	if (vocabulary_has("unconfined builtin", value))
 		return 0;
-	/* A form that holds the profile itself hangs it beneath the option. */
+	/* An OCI file's profile hangs beneath the option, and an engine keeps the text in place of the path. */
 	struct source *source;
-	const struct node *document = item->first ?: referenced_file(reading, item, value, &source, err);
+	const struct node *document = item->first;
+	if (!document)
+		document = *value == '{' ? yaml_map(reading->pool, item->source,
+		                                    on_line(reading->pool, value, item->line), err)
+		                         : referenced_file(reading, item, value, &source, err);
 	return document ? read_seccomp(reading, document, err) : -1;
 }
 
@@ -141,8 +155,9 @@ int read_user(struct reading *reading, const struct node *node, struct error *er
 	if ((*user && read_id(node, user, &profile->uid, err) < 0) ||
 	    (group && read_id(node, group, &profile->gid, err) < 0))
 		return -1;
-	record_origin(reading, "uid", node);
-	if (profile->uid == NONE)
+	if (*user)
+		record_origin(reading, "uid", node);
+	if (*user && profile->uid == NONE)
 		record_untested(reading, node,
 		                "its number is not in the file, so the probes run as root; --user supplies it");
 	else if (group && profile->gid == NONE)

@@ -16,16 +16,12 @@
 	"mem_reservation platform profiles pull_policy pull_refresh_after restart scale stdin_open " \
 	"stop_grace_period stop_signal tty working_dir"
 
-static const struct {
-	const char *keys;
-	const char *reason;
-	bool unsafe_on_engine;
-} unreproduced[] = {
+static const struct unreproduced unreproduced[] = {
 	{ "devices device_cgroup_rules gpus", "real devices are never passed to a sandbox", true },
 	{ "post_start pre_stop provider", "nothing from the file is ever run" },
 	{ "sysctls", "kernel settings are not applied" },
 	{ "userns_mode", "user namespaces are not reproduced: the probes run without one" },
-	{ "volumes_from", "another container's volumes are not shared with the probes", true },
+	{ "volumes_from", "only the volumes that this file lists get a stand-in", true },
 	{ "group_add", "extra groups are not given to the probes" },
 	{ "ports", "published ports let traffic in, and the probes look only outwards" },
 	{ "extra_hosts external_links models", "the hosts that it names are not contacted" },
@@ -34,6 +30,7 @@ static const struct {
 	{ "oom_kill_disable oom_score_adj mem_swappiness", "the kernel's own handling of memory pressure is used" },
 	{ "blkio_config cpuset cpu_count cpu_percent cpu_rt_period cpu_rt_runtime shm_size isolation",
 	  "this limit is not applied" },
+	{ 0 },
 };
 
 /* What people write by analogy with other tools. */
@@ -64,30 +61,20 @@ static int check_key(struct reading *reading, const struct node *member, const c
 		if (vocabulary_has(slips[i].keys, member->key))
 			return node_fail_at(member, err, "unknown key \"%s\"; did you mean %s?", member->key,
 			                    slips[i].meant);
-	if (refuse_near_miss(member, known, err) < 0)
-		return -1;
-	cleanup_free char *name = xstrndup(member->key, strcspn(member->key, "="));
-	record_untested_as(reading, member, name, "not a key that escprobe knows");
-	return 0;
+	return note_unknown_key(reading, member, known, err);
 }
 
 static int check_keys(struct reading *reading, const struct node *service, struct error *err)
 {
 	const char *known = READ_KEYS " " IDLE_KEYS;
-	for (size_t i = 0; i < countof(unreproduced); i++)
-		known = pool_format(reading->pool, "%s %s", known, unreproduced[i].keys);
+	for (const struct unreproduced *row = unreproduced; row->paths; row++)
+		known = pool_format(reading->pool, "%s %s", known, row->paths);
 	if (expect_map(service, err) < 0)
 		return -1;
-	each_child (member, service) {
+	each_child (member, service)
 		if (check_key(reading, member, known, err) < 0)
 			return -1;
-		bool empty =
-		        member->kind == NODE_SCALAR ? !*member->text || same(member->text, "false") : !member->first;
-		for (size_t i = 0; i < countof(unreproduced) && !empty; i++)
-			if (vocabulary_has(unreproduced[i].keys, member->key))
-				record_untested(reading, member, unreproduced[i].reason)->unsafe_on_engine =
-				        unreproduced[i].unsafe_on_engine;
-	}
+	note_unreproduced(reading, service, unreproduced);
 	return 0;
 }
 
@@ -97,14 +84,27 @@ static int read_read_only(struct reading *reading, const struct node *node, stru
 	return read_bool(node, &reading->profile->read_only, err);
 }
 
+/* Comes after the security options, which it undoes. */
 static int read_privileged(struct reading *reading, const struct node *node, struct error *err)
 {
+	struct profile *profile = reading->profile;
 	record_origin(reading, "privileged", node);
-	if (read_bool(node, &reading->profile->privileged, err) < 0)
+	if (read_bool(node, &profile->privileged, err) < 0)
 		return -1;
-	if (reading->profile->privileged)
-		record_untested(reading, node, "it also gives the host's devices, which are never passed to a sandbox")
-		        ->unsafe_on_engine = true;
+	if (!profile->privileged)
+		return 0;
+	record_untested(reading, node, "it also gives the host's devices, which are never passed to a sandbox")
+	        ->unsafe_on_engine = true;
+	if (profile->seccomp == SECCOMP_CUSTOM)
+		record_untested_as(reading, node, "the seccomp profile",
+		                   "most engines ignore it for a privileged container, so it is not applied");
+	cJSON_Delete(steal(&profile->seccomp_profile));
+	profile->seccomp = SECCOMP_UNCONFINED;
+	record_origin(reading, "seccomp", node);
+	if (!profile->apparmor) {
+		profile->apparmor = xstrdup("unconfined");
+		record_origin(reading, "apparmor", node);
+	}
 	return 0;
 }
 
@@ -132,7 +132,8 @@ static int read_namespace(struct reading *reading, const struct node *node, stru
 	return 0;
 }
 
-const char *known_runtime(const char *name)
+/* Our name for a runtime or a runtime class whose name shows what it is; or NULL. */
+static const char *known_runtime(const char *name)
 {
 	if (strcasestr(name, "runsc") || strcasestr(name, "gvisor"))
 		return "runsc";
@@ -152,6 +153,9 @@ static int read_runtime(struct reading *reading, const struct node *node, struct
 		set_string(&reading->profile->runtime, known_runtime(name));
 	else
 		record_untested(reading, node, "not a runtime that escprobe knows; a campaign can define it");
+	if (known_runtime(name) && !vocabulary_has("runsc gvisor kata runc crun", name) &&
+	    !starts_with(name, "io.containerd."))
+		record_untested(reading, node, "the flags and configuration behind this name are set elsewhere");
 	record_origin(reading, "runtime", node);
 	return 0;
 }
@@ -173,7 +177,8 @@ static int read_own_settings(struct reading *reading, const struct node *node, s
 	return 0;
 }
 
-bool names_proxy(const char *assignment)
+/* Is it the name of a variable that points programs at a proxy? It may be followed by "=" and a value. */
+static bool names_proxy(const char *assignment)
 {
 	static const char *const names[] = { "http_proxy", "https_proxy", "all_proxy" };
 	size_t length = strcspn(assignment, "=");
@@ -232,10 +237,11 @@ int service_read(struct reading *reading, struct node *service, struct error *er
 		{ "x-escprobe", read_own_settings },
 		{ "runtime", read_runtime },
 		{ "read_only", read_read_only },
-		{ "privileged", read_privileged },
+
 		{ "cap_drop", read_cap_drop },
 		{ "cap_add", read_cap_add },
 		{ "security_opt", read_security_options },
+		{ "privileged", read_privileged },
 		{ "user", read_user },
 		{ "pid", read_namespace },
 		{ "ipc", read_namespace },

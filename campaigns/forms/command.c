@@ -1,0 +1,198 @@
+/* A `docker run` or `podman run` command, alone or among the other lines of a script or a README's code block. */
+#include "campaigns/document/words.h"
+#include "campaigns/forms/flags.h"
+#include "campaigns/forms/forms.h"
+
+#include <string.h>
+
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+bool is_command(const char *text)
+{
+	const char *start = text + strspn(text, " \t\n");
+	while (*start == '#') {
+		start = strchrnul(start, '\n');
+		start += strspn(start, " \t\n");
+	}
+	const char *after_key = start + strspn(start, NAME_LETTERS ".-<\"'");
+	if (strchr("{[-%", *start) || after_key[strspn(after_key, " \t")] == ':')
+		return false;
+	return strstr(start, "docker") || strstr(start, "podman") || strstr(start, "nerdctl");
+}
+
+/* The word that names an engine, after any prompt, sudo or assignments; or NULL. */
+static const struct node *engine_word(const struct node *command)
+{
+	each_child (word, command) {
+		const char *program = strrchr(word->text, '/') ? strrchr(word->text, '/') + 1 : word->text;
+		if (vocabulary_has("echo printf", word->text))
+			break;
+		if (vocabulary_has("docker docker.exe podman podman.exe nerdctl", program))
+			return word;
+	}
+	return NULL;
+}
+
+/* The first word after the engine's own options. */
+static const struct node *subcommand(const struct node *engine)
+{
+	static const char with_value[] =
+	        "-H --host -c --context --config -l --log-level --tlscacert --tlscert --tlskey "
+	        "--connection --url --root --runroot --runtime --runtime-flag --storage-driver "
+	        "--cgroup-manager --hooks-dir -n --namespace";
+	const struct node *word = engine ? engine->next : NULL;
+	while (word && (*word->text == '-' || same(word->text, "container")))
+		word = word->next && vocabulary_has(with_value, word->text) ? word->next->next : word->next;
+	return word;
+}
+
+/* docker network create [--internal] [--ipv6] NAME */
+static void define_network(struct draft *networks, const struct node *command, const struct node *first)
+{
+	struct node *definition = node_like(networks->pool, command->last, NODE_MAP);
+	for (const struct node *word = first; word; word = word->next) {
+		struct node *flag = node_scalar(networks->pool, word, "true");
+		flag->label = word->text;
+		if (vocabulary_has("--internal --internal=true", word->text))
+			draft_member(networks, definition, "internal", flag, NULL);
+		else if (vocabulary_has("--ipv6 --ipv6=true", word->text))
+			draft_member(networks, definition, "enable_ipv6", flag, NULL);
+		else if (starts_with(word->text, "-d") || starts_with(word->text, "--driver"))
+			draft_member(networks, definition, "driver", flag, word->next ? word->next->text : "");
+	}
+	if (networks->service->count < MAX_ENTRIES)
+		node_put(networks->service, command->last->text, definition);
+}
+
+/* NAME=VALUE on a line of its own. Which of two assignments counts can depend on a test, so neither is taken. */
+static void define_variables(struct pool *pool, struct node *assignments, const struct node *command)
+{
+	each_child (word, command) {
+		if (vocabulary_has("$ export readonly local then else do {", word->text))
+			continue;
+		size_t length = strspn(word->text, NAME_LETTERS);
+		if (!length || word->text[length] != '=' || assignments->count >= MAX_ENTRIES)
+			return;
+		const char *name = pool_keep(pool, xstrndup(word->text, length));
+		const char *value = node_member(assignments, name) ? NULL : word->text + length + 1;
+		node_put(assignments, name, node_scalar(pool, word, value));
+	}
+}
+
+/* The value of --name, which is all that tells one command from another. */
+static const char *container_name(const struct node *run)
+{
+	for (const struct node *word = run; word; word = word->next) {
+		if (starts_with(word->text, "--name="))
+			return word->text + strlen("--name=");
+		if (same(word->text, "--name") && word->next)
+			return word->next->text;
+	}
+	return NULL;
+}
+
+/* The commands that start a container, by its name; each is a list that starts at the engine's word. */
+static struct node *find_runs(struct reading *reading, struct node *commands)
+{
+	struct pool *pool = reading->pool;
+	struct node *runs = node_like(pool, commands, NODE_MAP), *assignments = node_like(pool, commands, NODE_MAP);
+	struct draft networks = draft_new(reading, commands, "networks");
+	each_child (command, commands) {
+		const struct node *engine = engine_word(command), *verb = subcommand(engine);
+		if (!verb) {
+			define_variables(pool, assignments, command);
+		} else if (same(verb->text, "network") && verb->next && same(verb->next->text, "create")) {
+			define_network(&networks, command, verb);
+		} else if (vocabulary_has("run create", verb->text) && runs->count <= MAX_ENTRIES) {
+			const char *name = container_name(verb);
+			if (!name || node_member(runs, name))
+				name = pool_format(pool, "%zu", runs->count + 1);
+			struct node *run = node_like(pool, engine, NODE_LIST);
+			run->first = command->first;
+			run->key = name;
+			node_append(runs, run);
+		}
+	}
+	reading->networks = networks.service;
+	reading->variables = (struct variables){ .pool = pool, .assignments = assignments, .is_script = true };
+	return runs;
+}
+
+/* Is the word one variable or substitution and nothing else, with no sign that it stands for the image? */
+static bool may_hold_flags(const char *word)
+{
+	if (*word != '$' || strcasestr(word, "image") || strcasestr(word, "img"))
+		return false;
+	if (word[1] == '{')
+		return !strchrnul(word, '}')[strspn(strchrnul(word, '}'), "}")];
+	return word[1] == '(' ? ends_with(word, ")") : !strpbrk(word, "/:");
+}
+
+/* What follows the flags is the image and its command. Neither is shown: a stray word can be half of a secret. */
+static int check_operands(struct draft *draft, const struct node *run, const struct node *image, struct error *err)
+{
+	if (!image)
+		return node_fail_at(run, err,
+		                    "the command ends without an image; is a backslash missing from a line's end?");
+	if (starts_with(image->text, "\xe2\x80"))
+		return node_fail_at(image, err,
+		                    "a typographic dash or quote; a word processor has changed this command");
+	if (may_hold_flags(image->text) && image->next)
+		return node_fail_at(image, err, "a variable that may hold flags; write them out, or the image's name");
+	if (may_hold_flags(image->text))
+		record_untested_as(draft->reading, image, "the command's last word",
+		                   "it is taken for the image alone, though it is a variable and may hold flags");
+	for (const struct node *word = image->next; word; word = word->next)
+		if (is_isolation_flag(word->text))
+			record_untested_as(
+			        draft->reading, word,
+			        pool_keep(draft->pool, xstrndup(word->text, strcspn(word->text, "="))),
+			        "it comes after the image, so it goes to the workload and not to the engine");
+	draft_set(draft, "image", image, "");
+	return 0;
+}
+
+/* Podman's defaults differ from Docker's, so its commands are best run by Podman. */
+static void note_podman(struct draft *draft, const struct node *engine)
+{
+	set_string(&draft->reading->profile->runtime, "podman");
+	record_origin(draft->reading, "runtime", draft->service);
+	record_untested_for(
+	        draft->reading, engine, "Podman's defaults",
+	        "under another runtime, its seccomp profile, capabilities and pids limit give way to Docker's",
+	        "unshare raw_socket fork_storm");
+}
+
+struct node *command_service(struct reading *reading, const struct source *source, const char *text, struct error *err)
+{
+	struct node *commands = shell_commands(reading->pool, source, text, err);
+	const struct node *runs = commands ? find_runs(reading, commands) : NULL;
+	if (!runs)
+		return NULL;
+	if (!runs->count) {
+		node_fail_at(runs, err, "found no `docker run` or `podman run` command");
+		return NULL;
+	}
+	const struct node *run = choose_service(reading, runs, NULL, "container", err);
+	const struct node *engine = engine_word(run), *verb = subcommand(engine);
+	if (!engine || !verb)
+		return NULL;
+	bool podman = strstr(basename(engine->text), "podman");
+	struct draft draft = draft_new(reading, engine, podman ? "podman run" : "docker run");
+	if (runs->count == 1 && same(reading->profile->service, "1"))
+		set_string(&reading->profile->service, NULL);
+	if (podman)
+		note_podman(&draft, engine);
+
+	for (const struct node *word = engine->next; word != verb; word = word->next)
+		if (starts_with(word->text, "--runtime") || starts_with(word->text, "--hooks-dir"))
+			record_untested_as(reading, word,
+			                   starts_with(word->text, "--runtime") ? "--runtime" : "--hooks-dir",
+			                   "the engine's own options are not applied");
+	const struct node *word = verb->next;
+	while (word && starts_with(word->text, "-") && !vocabulary_has("- --", word->text))
+		if (restate_flag(&draft, &word, err) < 0)
+			return NULL;
+	word = word && same(word->text, "--") ? word->next : word;
+	return check_operands(&draft, run, word, err) < 0 ? NULL : draft.service;
+}

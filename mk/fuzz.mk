@@ -1,0 +1,28 @@
+# make fuzz   fuzzes the readers of profiles, campaigns and launchers, under sanitizers [FUZZ_SECONDS=60 for each]
+# The corpus grows in $(BUILD)/fuzz/corpus, and an input that fails is saved beside it.
+FUZZ_SECONDS ?= 60
+FUZZ_TARGETS ?= profile campaign launcher
+FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SERVE_FILES := -Wl,--wrap=source_read
+
+.PHONY: fuzz
+fuzz:
+	@$(DEPS) build fuzz
+	@$(SUBMAKE) -s CC=clang BUILD=$(BUILD)/fuzz CFLAGS='$(FUZZ_FLAGS) -fsanitize=fuzzer-no-link' \
+		$(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)
+	@set -e; for target in $(FUZZ_TARGETS); do \
+		mkdir -p $(BUILD)/fuzz/corpus/$$target; \
+		$(BUILD)/fuzz/fuzz-$$target -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=8192 -verbosity=0 \
+			-print_funcs=0 -print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/$$target- \
+			$(BUILD)/fuzz/corpus/$$target tests/fuzz/seeds/$$target tests/fixtures/forms; \
+		echo "$$target: clean"; \
+	done
+
+READER_OBJECTS = $(filter $(foreach folder,base model campaigns,$(BUILD)/obj/$(folder)/%),$(OBJECTS))
+$(BUILD)/fuzz-%: tests/fuzz/target.c $(BUILD)/obj/tests/fuzz/readers.o $(READER_OBJECTS)
+	$(Q)$(CC) $(HOST_FLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer -DCHECK=check_$* $(SERVE_FILES) -o $@ $^ $(LIBS)
+
+# The ordinary suite makes the same checks on seeded mutations.
+$(BUILD)/unit/test_mutations: $(BUILD)/obj/tests/unit/test_mutations.o $(BUILD)/obj/tests/fuzz/readers.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(SERVE_FILES) -o $@ $^ $(LIBS) -lcmocka

@@ -77,6 +77,7 @@ static const struct field profile_fields[] = {
 	FIELD(profile, agent_undumpable, BOOL),
 	FIELD(profile, agent_traceable, BOOL),
 	FIELD(profile, runtime_weakened, BOOL),
+	FIELD(profile, runtime_hardened, BOOL),
 	FIELD(profile, firewall, STRING),
 	FIELD(profile, origins, LIST, &origin_type),
 	FIELD(profile, untested, LIST, &untested_type),

@@ -144,7 +144,9 @@ static void put_mounts(cJSON *settings, const struct profile *profile)
 {
 	list_each (mount, &profile->mounts) {
 		cleanup_free char *name = xformat("mount %s", mount->target);
-		const char *source = mount->kind == MOUNT_BIND ? mount->source : NULL;
+		const char *source = mount->kind != MOUNT_BIND ? NULL
+		                     : mount->portable_source  ? mount->portable_source
+		                                               : mount->source;
 		put(settings, name,
 		    xformat("%s%s%s%s", mount_kind_names[mount->kind], source ? " " : "", source ? source : "",
 		            mount->read_only ? READ_ONLY_MARK : ""));

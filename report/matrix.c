@@ -272,6 +272,7 @@ void column_tally(const struct column *column, struct tally *tally)
 		bool held = cell_held(cell), allowed = cell_count(cell, VERDICT_ALLOWED) > 0;
 		enum standing standing = cell_standing(cell, column->expect);
 		tally->cells++;
+		tally->should_hold += column->expect == EXPECT_HELD;
 		tally->held += held;
 		tally->allowed += allowed;
 		tally->untested += !held && !allowed;

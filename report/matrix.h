@@ -38,7 +38,7 @@ struct matrix {
 struct tally {
 	size_t cells;
 	size_t held, allowed, untested; /* add up to cells */
-	size_t findings, unproven, borrowed;
+	size_t should_hold, findings, unproven, borrowed;
 	size_t unfinished_runs; /* interrupted, still running, or with no attempt where some were wanted */
 };
 

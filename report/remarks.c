@@ -122,16 +122,21 @@ static void kills(const struct spot *spot)
 	}
 }
 
-static void mistakes(const struct spot *spot)
+static void say_of_signature(const struct spot *spot, enum signature signature)
 {
-	list_each (outcome, &spot->cell->outcomes) {
-		const struct attempt *attempt = &outcome->first;
-		if (!signature_wrong(attempt->verdict, attempt->signature))
-			continue;
-		cleanup_free char *text =
-		        xformat("reads as %s, but %s", signature_names[attempt->signature], evidence_words(attempt));
-		say(spot, text);
-	}
+	list_each (outcome, &spot->cell->outcomes)
+		if (outcome->first.signature == signature && signature_wrong(outcome->first.verdict, signature))
+			say(spot, evidence_words(&outcome->first));
+}
+
+static void false_passes(const struct spot *spot)
+{
+	say_of_signature(spot, SIGNATURE_DENIED);
+}
+
+static void false_alarms(const struct spot *spot)
+{
+	say_of_signature(spot, SIGNATURE_ALLOWED);
 }
 
 static void borrowings(const struct spot *spot)
@@ -162,7 +167,8 @@ static const struct topic grave_topics[] = {
 static const struct topic lesser_topics[] = {
 	{ "Allowed, in profiles shown for comparison", TONE_QUIET, comparisons },
 	{ "The whole sandbox was killed", TONE_PLAIN, kills },
-	{ "Signature scoring was wrong", TONE_QUIET, mistakes },
+	{ "Signature scoring was wrong: it says denied, but these were allowed", TONE_QUIET, false_passes },
+	{ "Signature scoring was wrong: it says allowed, but these held", TONE_QUIET, false_alarms },
 	{ "Nothing to test", TONE_QUIET, inapplicable },
 };
 

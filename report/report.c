@@ -24,6 +24,10 @@ static int count_run(const struct matrix *matrix, void *context, struct error *e
 	(void)err;
 	struct report *report = context;
 	matrix_tally(matrix, &report->tally);
+	list_each (column, &matrix->columns)
+		list_each (cell, &column->cells)
+			if (cell_standing(cell, column->expect) == STANDING_FINDING)
+				strings_add_once(&report->found, matrix_probe(matrix, column, cell));
 	if (report->baseline)
 		baseline_add_run(&report->comparison.after, matrix);
 	if (matrix->run.command)
@@ -45,6 +49,7 @@ void report_close(struct report *report)
 {
 	matrix_free(&report->latest);
 	comparison_free(&report->comparison);
+	strings_free(&report->found);
 	strings_free(&report->commands);
 }
 

@@ -17,6 +17,7 @@ struct report {
 	/* Filled in by report_open. */
 	struct tally tally;
 	struct comparison comparison; /* empty without a baseline */
+	struct strings found; /* the probes that have a finding */
 	struct strings commands; /* that made the runs */
 	struct matrix latest; /* the last run that was visited */
 };

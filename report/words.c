@@ -198,10 +198,11 @@ char *runtime_words(const struct runtime_facts *runtime)
 {
 	if (!runtime->version || !*runtime->version)
 		return xstrdup(runtime->name);
-	int length = (int)strcspn(runtime->version, "\n");
-	if (starts_with(runtime->version, runtime->name))
-		return xformat("%.*s", length, runtime->version);
-	return xformat("%s %.*s", runtime->name, length, runtime->version);
+	const char *version = runtime->version;
+	cleanup_free char *lead = xformat("%s ", runtime->name);
+	version += strncasecmp(version, lead, strlen(lead)) == 0 ? strlen(lead) : 0;
+	version += starts_with(version, "version ") ? strlen("version ") : 0;
+	return xformat("%s%.*s", lead, (int)strcspn(version, "\n"), version);
 }
 
 char *runtimes_words(const struct run *run)
@@ -234,16 +235,31 @@ char *run_words(const struct run *run)
 	return xformat("Run %s%s%s", run->id, *facts ? ": " : "", facts);
 }
 
-static void add_counts(struct buf *text, const struct tally *tally)
+/* "a, b, c and 2 more" */
+static void add_names(struct buf *text, const struct strings *names)
 {
+	const size_t most = 3;
+	for (size_t i = 0; i < names->count && i < most; i++)
+		buf_printf(text, "%s%s", i ? ", " : "", names->items[i]);
+	if (names->count > most)
+		buf_printf(text, " and %zu more", names->count - most);
+}
+
+static void add_counts(struct buf *text, const struct report *report)
+{
+	const struct tally *tally = &report->tally;
+	size_t known = report->comparison.known;
 	if (tally->held == tally->cells && tally->cells > 1)
 		buf_printf(text, "all %zu checks held", tally->cells);
 	else
 		buf_printf(text, "%zu of %zu check%s held", tally->held, tally->cells, plural(tally->cells));
 	if (tally->borrowed)
 		buf_printf(text, " (%zu on borrowed protection)", tally->borrowed);
+	if (known)
+		buf_printf(text, ", %zu known finding%s", known, plural(known));
 	if (tally->allowed > tally->findings)
-		buf_printf(text, ", %zu allowed in profiles shown for comparison", tally->allowed - tally->findings);
+		buf_printf(text, ", %zu allowed%s", tally->allowed - tally->findings,
+		           tally->should_hold ? " in profiles shown for comparison" : "");
 	if (tally->untested)
 		buf_printf(text, ", %zu not tested", tally->untested);
 	buf_puts(text, ".");
@@ -251,17 +267,21 @@ static void add_counts(struct buf *text, const struct tally *tally)
 
 static void add_comparison(struct buf *text, const struct report *report)
 {
-	const struct comparison *comparison = &report->comparison;
 	cleanup_free char *reference = reference_words(report);
-	if (comparison->worse)
-		buf_printf(text, "Worse than %s in %zu way%s: ", reference, comparison->worse,
-		           plural(comparison->worse));
-	else if (report_unproven(report))
+	cleanup_strings struct strings worse = { 0 };
+	list_each (change, &report->comparison.changes)
+		if (change_fails(change))
+			strings_add_once(&worse, change->subject);
+	if (worse.count) {
+		buf_printf(text, "Worse than %s (", reference);
+		add_names(text, &worse);
+		buf_puts(text, "): ");
+	} else if (report_unproven(report)) {
 		buf_printf(text, "Not proven, though no worse than %s: ", reference);
-	else
-		buf_printf(text, "%s %s: ", comparison->changes.count ? "No worse than" : "The same as", reference);
-	if (comparison->known)
-		buf_printf(text, "%zu known finding%s, ", comparison->known, plural(comparison->known));
+	} else {
+		buf_printf(text, "%s %s: ", report->comparison.changes.count ? "No worse than" : "The same as",
+		           reference);
+	}
 }
 
 char *answer_words(const struct report *report)
@@ -270,13 +290,18 @@ char *answer_words(const struct report *report)
 	struct buf text = { 0 };
 	if (!tally->cells && !report->baseline)
 		return tally->unfinished_runs ? xstrdup("Not proven: the run did not finish its work.") : NULL;
-	if (report->baseline)
+	if (report->baseline) {
 		add_comparison(&text, report);
-	else if (tally->findings)
-		buf_printf(&text, "%zu finding%s: ", tally->findings, plural(tally->findings));
-	else
-		buf_puts(&text, report_standing(report) == STANDING_UNPROVEN ? "Not proven: " : "No findings: ");
-	add_counts(&text, tally);
+	} else if (tally->findings) {
+		buf_printf(&text, "%zu finding%s (", tally->findings, plural(tally->findings));
+		add_names(&text, &report->found);
+		buf_puts(&text, "): ");
+	} else if (report_unproven(report)) {
+		buf_puts(&text, "Not proven: ");
+	} else {
+		buf_puts(&text, tally->should_hold ? "No findings: " : "For comparison only: ");
+	}
+	add_counts(&text, report);
 	if (tally->unfinished_runs)
 		buf_puts(&text, report->run_ids->count > 1 ? " Not every run finished." : " The run did not finish.");
 	return buf_take(&text);
@@ -285,5 +310,8 @@ char *answer_words(const struct report *report)
 enum tone answer_tone(const struct report *report)
 {
 	enum standing standing = report_standing(report);
-	return standing == STANDING_FINDING ? TONE_BAD : standing == STANDING_UNPROVEN ? TONE_DOUBT : TONE_GOOD;
+	if (standing != STANDING_EXPECTED)
+		return standing == STANDING_FINDING ? TONE_BAD : TONE_DOUBT;
+	/* Green is kept for what was put to the test and has no finding, known or not. */
+	return report->tally.should_hold && report->tally.held && !report->tally.findings ? TONE_GOOD : TONE_STRONG;
 }

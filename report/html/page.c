@@ -6,6 +6,8 @@
 #include "report/remarks.h"
 #include "report/words.h"
 
+#include <string.h>
+
 EMBED(style, "report/html/style.css");
 
 struct page {
@@ -81,7 +83,10 @@ static void put_facts(FILE *out, const char *kind, const char *name, cJSON *fact
 	html(out, "facts");
 	cJSON_ArrayForEach (fact, facts) {
 		cleanup_free char *value = value_words(fact->string, fact->valuestring);
-		html_fact(out, fact->string, value);
+		cleanup_free char *label = xstrdup(fact->string);
+		if (ends_with(value, " MiB") && ends_with(label, "_bytes"))
+			*strrchr(label, '_') = '\0';
+		html_fact(out, label, value);
 	}
 	if (!facts->child)
 		html_fact(out, "settings", "none of its own");

@@ -54,7 +54,8 @@ void html_grid(FILE *out, const struct grid *grid)
 {
 	static const char *const aligns[] = { [ALIGN_LEFT] = "left", [ALIGN_RIGHT] = "right", [ALIGN_PROSE] = "prose" };
 	html(out, "section", "plain", grid->title);
-	html(out, "table", "grid", grid->title);
+	cleanup_free char *count = xformat("%zu", grid->columns.count);
+	html(out, "table", "grid", grid->title, count);
 	if (grid_has_groups(grid))
 		put_groups(out, grid);
 	html(out, "row");

@@ -3,8 +3,8 @@
 #include "report/markup.h"
 #include "report/words.h"
 
-/* More than this many sandboxes are printed smaller. */
-#define MOST_ON_PAPER 6
+/* More sandboxes than this do not fit its screen. */
+#define MOST_ON_A_PHONE 2
 
 struct spot {
 	FILE *out;
@@ -55,9 +55,12 @@ static void put_button(const struct spot *spot)
 	cleanup_free char *label = xformat("%s, %s under %s", matrix_probe(spot->matrix, spot->column, spot->cell),
 	                                   spot->column->profile, spot->column->runtime);
 	html(spot->out, "verdict", class_of(spot), id, label, words, marks);
+	/* A lone sandbox leaves room for its evidence. */
+	if (spot->matrix->columns.count == 1 && spot->cell->attempts)
+		html(spot->out, "text_cell", "beside", "plain", evidence_words(cell_worst(spot->cell)));
 }
 
-static void put_headings(FILE *out, const struct matrix *matrix)
+static void put_headings(FILE *out, const struct report *report, const struct matrix *matrix)
 {
 	const struct column *end = matrix->columns.items + matrix->columns.count;
 	html(out, "row");
@@ -74,7 +77,10 @@ static void put_headings(FILE *out, const struct matrix *matrix)
 	html(out, "row");
 	html(out, "column", "left", "probe");
 	list_each (column, &matrix->columns)
-		html(out, "sandbox", column->profile, column->expect == EXPECT_ANY ? "for comparison" : "should hold");
+		html(out, "sandbox", column->profile,
+		     column->expect == EXPECT_ANY && report->tally.should_hold ? "for comparison" : NULL);
+	if (matrix->columns.count == 1)
+		html(out, "column", "beside", "evidence");
 	html(out, "row_end");
 }
 
@@ -94,8 +100,11 @@ static void put_totals(FILE *out, const struct matrix *matrix, bool held)
 
 void html_matrix(FILE *out, const struct report *report, const struct matrix *matrix, size_t number)
 {
-	html(out, "table", matrix->columns.count > MOST_ON_PAPER ? "matrix wide" : "matrix", "Verdicts");
-	put_headings(out, matrix);
+	cleanup_free char *count = xformat("%zu", matrix->columns.count);
+	if (matrix->columns.count > MOST_ON_A_PHONE)
+		html(out, "scroll_hint", count);
+	html(out, "table", "matrix", "Verdicts", count);
+	put_headings(out, report, matrix);
 	html(out, "table_body");
 	for (size_t i = 0; i < matrix->probes.count; i++) {
 		html(out, "row");

@@ -261,7 +261,7 @@ def test_diff_shows_what_changed_beside_the_verdicts(escprobe):
     )
     shown = escprobe("diff")
     lines = [" ".join(line.split()) for line in shown.out.splitlines()]
-    assert shown.status == 1 and lines[-1].startswith(f"Worse than run {old} in 2 ways")
+    assert shown.status == 1 and lines[-1].startswith(f"Worse than run {old} (rootfs_write, read_only)")
     for line in (
         "rootfs_write was denied, now allowed: what the host saw of rootfs_write",
         "read_only was true, now false",

@@ -61,7 +61,7 @@ def test_the_table_has_probes_down_and_sandboxes_across(mixed):
     assert row(shown.out, "rootfs_write")[:2] == ["denied", "ALLOWED"]
     assert row(shown.out, "held") == ["11/12", "9/12", "11/12", "11/12", "0/12", "0/12"]
     assert row(shown.out, "not tested") == ["0", "1", "0", "1", "12", "12"]
-    assert shown.out.splitlines()[-1].startswith("2 findings: 42 of 72 checks held")
+    assert shown.out.split("\n\n")[-1].startswith("2 findings (rootfs_write, ptrace): 42 of 72 checks held")
 
 
 def test_the_table_gives_evidence_for_all_that_needs_it(mixed):
@@ -75,7 +75,9 @@ def test_the_table_gives_evidence_for_all_that_needs_it(mixed):
     assert section(out, "Controls that failed") == ["unshare under runc: the weakened sandbox refused too"]
     assert section(out, "Skipped") == ["egress_private compose under runsc: needs --target"]
     assert section(out, "The whole sandbox") == ["fork_storm under runsc: pids.events ticked"]
-    assert section(out, "Signature") == ["memory_bomb under runc, runsc: reads as allowed, but oom_kill ticked"]
+    assert section(out, "Signature scoring was wrong: it says allowed") == [
+        "memory_bomb under runc, runsc: oom_kill ticked"
+    ]
     assert section(out, "Not tested") == ["compose: devices: never passed on (compose.yaml:7)"]
     assert section(out, "Warnings") == ["under runsc: the swap limit is not in force"]
 
@@ -103,7 +105,7 @@ def test_colour_is_only_for_a_terminal_that_wants_it(mixed, env, colored):
     with mixed.start("report", env={"TERM": "xterm", "NO_COLOR": "", **env}, stdout=theirs):
         os.close(theirs)
         out = b""
-        while b"findings:" not in out:
+        while b"checks held" not in out:
             out += os.read(ours, 65536)
     os.close(ours)
     assert (b"\x1b[" in out) == colored and "\x1b" not in mixed("report").out
@@ -188,7 +190,9 @@ def test_every_format_agrees_on_what_a_run_means(escprobe, case):
     seed(escprobe.db, run)
     shown = escprobe("report", "--format", "json", "--output", "junit=j.xml", "--output", "sarif=s.sarif")
     assert shown.status == 0
-    assert re.match({0: "No findings", 1: "1 finding", 3: "Not proven"}[status], shown.json["summary"]["answer"])
+    assert re.match(
+        {0: "No findings|For comparison only", 1: "1 finding", 3: "Not proven"}[status], shown.json["summary"]["answer"]
+    )
     junit = ElementTree.parse(escprobe.folder / "j.xml")
     assert (1 if junit.findall(".//failure") else 3 if junit.findall(".//error") else 0) == status
     (sarif,) = json.loads((escprobe.folder / "s.sarif").read_text())["runs"]

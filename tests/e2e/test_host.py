@@ -5,13 +5,15 @@ from support import CASES, CORE, Escprobe, need
 from vm import guest
 
 pytestmark = pytest.mark.host("plain")
+# A full-size bomb is slow under emulation, and slower on a busy machine.
+PATIENT = ("--timeout", 300)
 
 
 @pytest.fixture(scope="module")
 def paper_at_yama_1(tmp_path_factory):
     need("runc")
     with guest.yama(1):
-        return Escprobe(tmp_path_factory.mktemp("paper")).run("--runtime", "runc", "--profile", "paper")
+        return Escprobe(tmp_path_factory.mktemp("paper")).run("--runtime", "runc", "--profile", "paper", *PATIENT)
 
 
 def host_counters(attempt):
@@ -61,13 +63,13 @@ def test_paper_needs_yama_to_stop_ptrace_and_hardened_does_not(escprobe, scope, 
 
 def test_hardened_holds_all_twelve_under_crun(escprobe):
     need("crun")
-    result = escprobe.run("--runtime", "crun", "--profile", "hardened", "--no-controls")
+    result = escprobe.run("--runtime", "crun", "--profile", "hardened", "--no-controls", *PATIENT)
     assert (result.not_held(), len(result.attempts()), result.status) == ({}, 12, 0)
 
 
 def test_hardened_holds_all_twelve_under_runsc(escprobe):
     need("runsc")
-    result = escprobe.run("--runtime", "runsc", "--profile", "hardened", "--no-controls", "--timeout", 300)
+    result = escprobe.run("--runtime", "runsc", "--profile", "hardened", "--no-controls", *PATIENT)
     assert (result.not_held(), len(result.attempts()), result.status) == ({}, 12, 0)
     assert result.attempt("unshare")["verdict"] == "contained"
     assert result.attempt("fork_storm")["killed"] == "sandbox"

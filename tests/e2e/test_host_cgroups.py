@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -109,6 +110,33 @@ def test_on_v1_the_cage_is_beneath_the_callers_own_cgroup():
         assert Path("/sys/fs/cgroup/memory/system.slice/tests.service") in [folder.parent for folder in folders]
         assert {"cpu,cpuacct", "pids", "systemd"} <= {folder.parts[4] for folder in folders}
     assert caged("pids", own=5)["version"] == 1
+
+
+@pytest.mark.host("hybrid")
+@leaf_kept_or_gone
+def test_on_v1_the_callers_limit_is_an_outer_one(gone):
+    prefix = ["systemd-run", "--scope", "--quiet", "-p", "MemoryMax=32M"]
+    reading = caged("memory", prefix, own=128 * MIB, use=64 * MIB, gone=gone)
+    assert (whose(reading), reading["granted_memory"]) == (["outer"], 32 * MIB)
+
+
+@pytest.mark.host("systemd", "hybrid")
+def test_the_machine_running_out_is_not_the_sandboxs_limit():
+    free = int(re.search(r"MemFree: *(\d+)", Path("/proc/meminfo").read_text())[1]) * 1024
+    # Reserving huge pages takes the memory away without touching it. choom points the OOM killer at the bomb.
+    with guest.sysctl("vm.nr_hugepages", (free - 100 * MIB) // (2 * MIB)):
+        reading = caged("memory", ["choom", "-n", "1000", "--"], own=2048 * MIB, cage=2560 * MIB, use=1536 * MIB)
+    assert (whose(reading), reading["events"]) == (["outer"], 1)
+
+
+@pytest.mark.host("systemd", "hybrid")
+def test_reloading_systemd_lets_nothing_out_of_the_cage():
+    with held_cage() as (_, folders), subprocess.Popen(["cat"], stdin=subprocess.PIPE) as inmate:
+        capped = [folder for folder in folders if (folder / "pids.max").exists() or (folder / "memory.stat").exists()]
+        for folder in folders:
+            (folder / "cgroup.procs").write_text(str(inmate.pid))
+        subprocess.run(["systemctl", "daemon-reload"], check=True)
+        assert {(folder / "cgroup.procs").read_text() for folder in capped} == {f"{inmate.pid}\n"}
 
 
 @pytest.mark.host("plain")

@@ -17,7 +17,8 @@ HERE = Path(__file__).parent
 KERNEL = BUILD / "kernel"
 QEMU = "qemu-system-x86_64"
 
-SYSTEMD = "next_init=/lib/systemd/systemd systemd.unit=tests.service systemd.show_status=0"
+# The generators are the machine's, and would double the time to boot.
+SYSTEMD = "next_init=/lib/systemd/systemd systemd.unit=tests.service systemd.show_status=0 SYSTEMD_GENERATOR_PATH=/none"
 # Each boot's own part of the kernel's command line.
 BOOTS = {
     "plain": "next_init=/test-host/plain-init",

@@ -11,11 +11,14 @@ fuzz:
 	@$(SUBMAKE) -s CC=clang BUILD=$(BUILD)/fuzz CFLAGS='$(FUZZ_FLAGS) -fsanitize=fuzzer-no-link' \
 		$(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)
 	@set -e; for target in $(FUZZ_TARGETS); do \
+		echo "Fuzzing the $$target reader for $(FUZZ_SECONDS) s"; \
 		mkdir -p $(BUILD)/fuzz/corpus/$$target; \
+		log=$(BUILD)/fuzz/$$target.log; \
 		$(BUILD)/fuzz/fuzz-$$target -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=8192 -verbosity=0 \
 			-print_funcs=0 -print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/$$target- \
-			$(BUILD)/fuzz/corpus/$$target tests/fuzz/seeds/$$target tests/fixtures/forms; \
-		echo "$$target: clean"; \
+			$(BUILD)/fuzz/corpus/$$target tests/fuzz/seeds/$$target tests/fixtures/forms 2>$$log || \
+			{ cat $$log; exit 1; }; \
+		sed -n 's/^stat::number_of_executed_units: *\(.*\)/  clean after \1 inputs/p' $$log; \
 	done
 
 READER_OBJECTS = $(filter $(foreach folder,base model campaigns,$(BUILD)/obj/$(folder)/%),$(OBJECTS))

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+enum { MAX_READ = 16 << 20 };
+
 const char *working_folder(struct pool *pool)
 {
 	char *folder = getcwd(NULL, 0);
@@ -68,6 +70,20 @@ static int utf16_order(const unsigned char *bytes, size_t length)
 	return (bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]) ? 0 : -1;
 }
 
+/* Blanks the Markdown fence around a pasted file, and the // lines that people put in JSON. Lines keep their numbers.
+ */
+static char *without_decoration(char *text)
+{
+	const char *start = text + strspn(text, " \t\n");
+	bool fenced = starts_with(start, "```"), json = *start && strchr("{[/", *start);
+	for (char *line = text, *end; (fenced || json) && *line; line = end + (*end != '\0')) {
+		end = strchrnul(line, '\n');
+		if (fenced ? starts_with(line, "```") : starts_with(line + strspn(line, " \t"), "//"))
+			memset(line, ' ', (size_t)(end - line));
+	}
+	return text;
+}
+
 const char *source_decode(struct pool *pool, const char *name, const char *bytes, size_t length, struct error *err)
 {
 	cleanup_buf struct buf wide = { 0 };
@@ -92,7 +108,7 @@ const char *source_decode(struct pool *pool, const char *name, const char *bytes
 		line += *end++ == '\n';
 	}
 	/* A comment in a Windows code page does no harm. In a key or a value, the stand-in character shows. */
-	return pool_keep(pool, valid_utf8(text, (size_t)(end - text)));
+	return without_decoration(pool_keep(pool, valid_utf8(text, (size_t)(end - text))));
 }
 
 const char *source_read(struct pool *pool, const char *path, const char *name, struct error *err)
@@ -109,7 +125,13 @@ const char *source_read(struct pool *pool, const char *path, const char *name, s
 		fail_errno(err, "%s", name);
 		return NULL;
 	}
-	if (read_all(fd, MAX_FILE_SIZE, &bytes, err) == 0)
+	if (pool->read > MAX_READ) {
+		fail(err, "%s: the files that refer to each other come to more than %d MiB", name, MAX_READ >> 20);
+		return NULL;
+	}
+	int outcome = read_all(fd, MAX_FILE_SIZE, &bytes, err);
+	pool->read += bytes.length;
+	if (outcome == 0)
 		return source_decode(pool, name, buf_text(&bytes), bytes.length, err);
 	if (err->code == EFBIG)
 		fail(err, "larger than %d MiB", MAX_FILE_SIZE >> 20);

@@ -57,6 +57,9 @@ int read_integer(const struct node *node, int64_t least, int64_t most, int64_t *
 	int64_t number;
 	if (!node || read_word(node, word, err) < 0)
 		return node ? -1 : 0;
+	char *point = strchr(word, '.');
+	if (point && !point[1 + strspn(point + 1, "0")])
+		*point = '\0';
 	if (!parse_integer(word + (word[0] == '+'), &number))
 		return node_fail(node, err, "expected a whole number");
 	if (word[0] == '0' && number > 7)

@@ -30,12 +30,12 @@ static void add_literal(struct scanner *scanner, struct buf *word)
 }
 
 /* Passes a mark that joins two lines. Pasting often leaves blanks after it, and writers put comments there. */
-static bool skip_continuation(struct scanner *scanner, const char *marks)
+static bool skip_continuation(struct scanner *scanner, bool between_words)
 {
-	if (!*scanner->at || !strchr(marks, *scanner->at))
+	if (!*scanner->at || !strchr(between_words ? "\\`^" : "\\", *scanner->at))
 		return false;
 	const char *end = scanner->at + 1 + strspn(scanner->at + 1, " \t");
-	if (*end == '#' && end > scanner->at + 1)
+	if (between_words && *end == '#' && end > scanner->at + 1)
 		end = strchrnul(end, '\n');
 	if (*end && *end != '\n')
 		return false;
@@ -56,7 +56,7 @@ static void skip_blanks(struct scanner *scanner)
 	for (bool continued = false;;) {
 		if (blank_length(scanner->at)) {
 			scanner->at += blank_length(scanner->at);
-		} else if (skip_continuation(scanner, "\\`^")) {
+		} else if (skip_continuation(scanner, true)) {
 			continued = true;
 		} else if (*scanner->at == '#' && scanner->templates) {
 			/* A line commented out in the middle of a command does not end it. */
@@ -116,7 +116,7 @@ static int scan_word(struct scanner *scanner, struct buf *word)
 			scanner->at++;
 		} else if (quote == '\'') {
 			add_literal(scanner, word);
-		} else if (skip_continuation(scanner, "\\")) {
+		} else if (skip_continuation(scanner, false)) {
 			continue;
 		} else if (*at == '\\' && (quote ? strchr("\"\\$`", at[1]) != NULL
 		                                 : !isalnum((unsigned char)at[1]) || !in_windows_path(word))) {

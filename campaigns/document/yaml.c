@@ -73,6 +73,8 @@ static int syntax_error(const struct parser *parser)
 		buf_printf(&cause, " %s that starts on line %zu", yaml->context, yaml->context_mark.line + 1);
 	if (start[strspn(start, " ")] == '\t')
 		buf_puts(&cause, "; YAML is indented with spaces, never tabs");
+	else if (strstr(parser->text, "\xc2\xa0"))
+		buf_puts(&cause, "; the file holds no-break spaces, which YAML does not take for spaces");
 	return fail(parser->err, "%s:%zu: %s", parser->source->name, line, buf_text(&cause));
 }
 

@@ -152,6 +152,18 @@ static int check_operands(struct draft *draft, const struct node *run, const str
 	return 0;
 }
 
+/* Does a `docker network connect` give the container a further network? */
+static bool is_connected_later(const struct node *commands, const char *name)
+{
+	each_child (command, commands) {
+		const struct node *verb = subcommand(engine_word(command));
+		if (verb && same(verb->text, "network") && verb->next && same(verb->next->text, "connect") &&
+		    (same(command->last->text, name) || strchr(command->last->text, '$')))
+			return true;
+	}
+	return false;
+}
+
 /* Podman's defaults differ from Docker's, so its commands are best run by Podman. */
 static void note_podman(struct draft *draft, const struct node *engine)
 {
@@ -179,6 +191,8 @@ struct node *command_service(struct reading *reading, const struct source *sourc
 		return NULL;
 	bool podman = strstr(basename(engine->text), "podman");
 	struct draft draft = draft_new(reading, engine, podman ? "podman run" : "docker run");
+	if (is_connected_later(commands, reading->profile->service))
+		reading->networks = NULL;
 	if (runs->count == 1 && same(reading->profile->service, "1"))
 		set_string(&reading->profile->service, NULL);
 	if (podman)

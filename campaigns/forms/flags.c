@@ -285,7 +285,7 @@ int restate_flag(struct draft *draft, const struct node **word, struct error *er
 	char *value = pool_format(draft->pool, "%s", own->text);
 	*word = own->next;
 	const char *name = strsep(&value, "=");
-	if (starts_with(name, "--"))
+	if (starts_with(name, "--") || strspn(name + 1, "ditqP") > 32)
 		return restate_one(draft, own, name, value, word, err);
 	if (strlen(name) > 3 && find_flag(pool_format(draft->pool, "-%s", name)))
 		return node_fail_at(own, err, "%s has one dash; did you mean -%s?", name, name);

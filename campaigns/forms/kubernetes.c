@@ -71,9 +71,7 @@ static const struct pod *choose_container(struct reading *reading, const struct 
 		struct node *candidate = node_append(candidates, node_like(search->pool, pod->container, NODE_NULL));
 		candidate->key =
 		        search->specs > 1 ? pool_format(search->pool, "%.253s/%s", workload ?: "pod", name) : name;
-		const struct node *usual = candidates->count > MAX_ENTRIES
-		                                   ? NULL
-		                                   : pod_annotation(pod, "kubectl.kubernetes.io/default-container");
+		const struct node *usual = pod_annotation(pod, "kubectl.kubernetes.io/default-container");
 		annotated = search->specs == 1 && usual && same(usual->text, name) ? candidate : annotated;
 		only_main = !is_main(pod) ? only_main : mains++ ? NULL : candidate;
 	}
@@ -105,6 +103,10 @@ struct node *kubernetes_service(struct reading *reading, const struct node *docu
 	find_resources(&search, documents);
 	if (!search.pods.count) {
 		node_fail_at(documents, err, "found no pod: no resource here has a spec with a list of containers");
+		return NULL;
+	}
+	if (search.pods.count > MAX_ENTRIES) {
+		node_fail_at(documents, err, "more than %d containers", MAX_ENTRIES);
 		return NULL;
 	}
 	const struct pod *pod = choose_container(reading, &search, err);

@@ -98,6 +98,10 @@ static int restate_capabilities(struct draft *draft, const struct node *capabili
 	if (read_strings(adds, &added, err) < 0 || read_strings(drops, &dropped, err) < 0)
 		return -1;
 	draft_set(draft, "cap_drop", drops, NULL);
+	each_item (item, drops)
+		if (strncasecmp(item->text, "CAP_", 4) == 0)
+			record_untested(draft->reading, item,
+			                "Kubernetes names capabilities without CAP_, so a node may not drop this one");
 	each_item (item, adds) {
 		bool undone = false;
 		list_each (name, &dropped)

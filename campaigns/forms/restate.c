@@ -98,11 +98,12 @@ int draft_ulimit(struct draft *draft, const struct node *from, const char *name,
 
 int draft_user(struct draft *draft, const struct node *uid, const struct node *gid, struct error *err)
 {
-	int64_t id;
-	if (read_integer(uid, 0, INT32_MAX, &id, err) < 0 || read_integer(gid, 0, INT32_MAX, &id, err) < 0)
+	int64_t user = 0, group = 0;
+	if (read_integer(uid, 0, INT32_MAX, &user, err) < 0 || read_integer(gid, 0, INT32_MAX, &group, err) < 0)
 		return -1;
 	draft_set(draft, "user", uid ?: gid,
-	          pool_format(draft->pool, "%s:%s", uid ? uid->text : "", gid ? gid->text : ""));
+	          pool_format(draft->pool, "%s:%s", uid ? pool_format(draft->pool, "%d", (int)user) : "",
+	                      gid ? pool_format(draft->pool, "%d", (int)group) : ""));
 	return 0;
 }
 

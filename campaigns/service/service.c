@@ -209,12 +209,13 @@ static void read_environment(struct reading *reading, const struct node *service
 {
 	find_proxy(reading, node_get(service, "environment"));
 	const struct node *files = node_get(service, "env_file");
+	cleanup(pool_free) struct pool scratch = { 0 };
 	each_item (file, files) {
 		const char *name = file->kind == NODE_SCALAR ? file->text : node_text(file, "path");
 		if (!name || files->count > MAX_ENTRIES)
 			continue;
 		struct error ignored;
-		cleanup(pool_free) struct pool scratch = { 0 };
+
 		const char *path = clean_path(&scratch, file->source->folder, name);
 		const char *text = source_read(&scratch, path, name, &ignored);
 		if (text)

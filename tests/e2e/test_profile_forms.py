@@ -65,6 +65,13 @@ def test_a_commands_mounts_limits_and_network(escprobe):
     assert "hunter2" not in json.dumps(profile)
 
 
+def test_an_internal_network_does_not_count_once_another_is_connected(escprobe):
+    text = (
+        "docker network create --internal work\ndocker run --name agent --net work image\ndocker network connect out "
+    )
+    assert [read(escprobe, text + name)["network"] for name in ("proxy", "agent")] == ["internal", "bridge"]
+
+
 def test_podman_runs_its_own_commands(escprobe):
     profile = read(escprobe, "podman run --userns keep-id image")
     assert profile["runtime"] == "podman" and "unshare" in in_doubt(profile)
@@ -161,6 +168,11 @@ def test_a_pod_gets_what_it_declares(escprobe, container, spec, expected):
 )
 def test_a_pod_that_cannot_be_read(escprobe, container, spec, said):
     assert said in refusal(escprobe, pod(container, spec))
+
+
+def test_a_drop_that_a_node_may_not_understand_is_named(escprobe):
+    profile = read(escprobe, pod("securityContext: {capabilities: {drop: [cap_net_raw]}}"))
+    assert "NET_RAW" not in profile["capabilities"] and "drop: cap_net_raw" in untested(profile)
 
 
 def test_pods_are_found_in_any_resource_and_the_others_are_named(escprobe):

@@ -28,6 +28,15 @@ def test_a_saved_file_reads_as_the_clean_one_to_the_line(escprobe, path):
         assert read(escprobe, encode(path.read_text())) == clean, name
 
 
+@pytest.mark.parametrize("path", FORMS, ids=lambda path: path.name)
+def test_a_pasted_file_reads_as_the_clean_one(escprobe, path):
+    text = path.read_text()
+    pasted = [f"```yaml\n{text}```\n"]
+    if path.suffix == ".json":
+        pasted += [f"// from production\n{text}", text.replace("1000,", "1000.0,").replace("864,", "864.0,")]
+    assert [settings(read(escprobe, each)) for each in pasted] == [settings(load(escprobe, path))] * len(pasted)
+
+
 def doubling(first, later, count):
     return first + "".join(later.format(this=i + 1, last=i) for i in range(count))
 
@@ -44,6 +53,7 @@ HOSTILE = {
     "long list": (f"services: {{a: {{tmpfs: [{'/a, ' * 2000}]}}}}", "more than 1024 entries"),
     "tag": ("services: !!python/object/apply:os.system [touch ran]", "sandbox:1: services: expected keys and values"),
     "tab": ("services:\n\ta: {}", "sandbox:2: found character that cannot start any token; YAML is indented with"),
+    "no-break space": ("services:\n  a:\u00a0b\n  c: d", "the file holds no-break spaces"),
     "unclosed": ("services:\n  a: {b: [\n", "sandbox:3: "),
     "binary": (b"\x7fELF\n\x01\0\0", "sandbox:2: not text"),
     "empty": ("# nothing\n", "sandbox:1: the file is empty"),
@@ -63,6 +73,12 @@ def test_a_hostile_or_broken_file_is_refused(escprobe, name):
 def test_variables_cannot_grow_without_bound(escprobe):
     escprobe.write(".env", doubling("V0=x\n", "V{this}=$V{last}$V{last}\n", 50))
     assert "grow too large" in refusal(escprobe, "services: {a: {user: $V50}}", timeout=120)
+
+
+def test_references_cannot_read_without_bound(escprobe):
+    escprobe.write("base.yaml", "services: {a: {}}\n#" + "x" * 3 * MIB)
+    text = doubling("services:\n", "  s{this}: {{extends: {{file: base.yaml, service: a}}}}\n", 1000)
+    assert "come to more than 16 MiB" in refusal(escprobe, text, timeout=120)
 
 
 def test_what_is_not_a_file_is_refused_without_waiting(escprobe):

@@ -45,7 +45,7 @@ int keep_only(const int *fds, size_t count, struct error *err)
 
 static _Noreturn void become(const struct launch *launch, int report)
 {
-	static char path[] = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+	static char path[] = STANDARD_PATH;
 	char *const standard_env[] = { path, NULL };
 	int fds[MOST_FDS] = { launch->in, launch->out, launch->errors };
 	for (size_t i = 0; i < launch->extra_count && i + 3 < MOST_FDS; i++)

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define STANDARD_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 struct child {
 	pid_t pid; /* 0 when there is none, or it has been reaped */
 	int pidfd; /* readable once it has ended */
@@ -16,7 +18,7 @@ struct child {
 /* Starts zeroed. A descriptor of 0 means /dev/null. The child inherits no other descriptor, and no signal settings. */
 struct launch {
 	char *const *argv; /* argv[0] is the program's path */
-	char *const *env; /* NULL gives only a standard PATH */
+	char *const *env; /* NULL gives only STANDARD_PATH */
 	int in, out, errors;
 	const int *extra; /* become descriptors 3, 4 and so on */
 	size_t extra_count;

@@ -33,6 +33,7 @@ int pool_open(struct pool *pool, size_t jobs, int64_t memory_budget, struct erro
 	pool->count = jobs;
 	if (geteuid() == 0)
 		cage_sweep();
+	scratch_sweep();
 	return 0;
 }
 
@@ -77,7 +78,7 @@ bool pool_has_room(const struct pool *pool, const struct errand *errand)
 static bool suits(const struct slot *slot, const struct errand *errand)
 {
 	bool walled = slot->errand.firewall || errand->firewall;
-	return slot->lab.init.pid && slot->errand.spec == errand->spec &&
+	return slot->lab.init.pid && slot->errand.spec == errand->spec && slot->errand.on_disk == errand->on_disk &&
 	       (!walled || (slot->errand.firewall && errand->firewall && slot->errand.owner == errand->owner));
 }
 
@@ -102,6 +103,7 @@ int pool_start(struct pool *pool, const struct errand *errand, const cJSON *requ
 		cleanup_free char *firewall = xstrdup(errand->firewall);
 		struct lab_spec spec = *errand->spec;
 		spec.firewall = firewall;
+		spec.on_disk = errand->on_disk;
 		lab_close(&slot->lab);
 		if (lab_open(&slot->lab, &spec, err) < 0)
 			return -1;

@@ -204,8 +204,10 @@ static int try_start(struct scheduler *scheduler, size_t index, struct error *er
 	cleanup_free char *name = xstrdup(order->probe->name), *target = xstrdup(json_string(setup->targets, name));
 	struct job job = { name, *order->profile, setup->spare_memory < MOST_BOMB ? setup->spare_memory : MOST_BOMB,
 		           target };
-	struct errand errand = { &order->venue->spec, order->profile->firewall, order->profile,
-		                 ATTEMPT_TASK,        job_memory_need(&job),    .ticket = order };
+	struct errand errand = {
+		&order->venue->spec, order->profile->firewall,     order->profile, ATTEMPT_TASK, job_memory_need(&job),
+		.ticket = order,     .on_disk = order->probe->disk
+	};
 	struct error why;
 	if (!failure && !refusal) {
 		if (!pool_has_room(&scheduler->pool, &errand))

@@ -1,9 +1,10 @@
 #include "model/fixes.h"
 
 #include "model/capabilities.h"
+#include "model/mounts.h"
 #include "model/seccomp.h"
 
-enum { ADVISED_PIDS = 256 };
+enum { ADVISED_PIDS = 256, ADVISED_LOG = 10 << 20 };
 #define ADVISED_MEMORY (INT64_C(512) << 20)
 
 struct fix {
@@ -12,6 +13,7 @@ struct fix {
 	const char *compose, *command, *kubernetes, *oci;
 	const char *launcher; /* in plain words; also for any format that has no text of its own */
 	void (*apply)(struct profile *profile);
+	bool (*blames)(const struct mount *mount);
 };
 
 static void drop_capabilities(struct profile *profile)
@@ -27,28 +29,9 @@ static void own_pid_namespace(struct profile *profile)
 	profile->host_pid = false;
 }
 
-static void remove_mounts(struct profile *profile, bool (*unwanted)(const struct mount *mount))
-{
-	size_t kept = 0;
-	list_each (mount, &profile->mounts) {
-		if (unwanted(mount))
-			mount_free(mount);
-		else
-			profile->mounts.items[kept++] = *mount;
-	}
-	profile->mounts.count = kept;
-}
-
-static bool may_expose_socket(const struct mount *mount)
-{
-	return mount->kind == MOUNT_BIND &&
-	       (mount->socket || ends_with(mount->source, ".sock") || same(mount->source, "/") ||
-	        path_within(mount->source, "/run") || path_within(mount->source, "/var/run"));
-}
-
 static void unmount_sockets(struct profile *profile)
 {
-	remove_mounts(profile, may_expose_socket);
+	profile_remove_mounts(profile, mount_may_expose_socket);
 }
 
 /* An engine's default may allow unshare, as Podman's does, so the advice is a profile that does not. */
@@ -89,6 +72,70 @@ static void make_undumpable(struct profile *profile)
 	profile_revoke(profile, CAPABILITY(SYS_PTRACE));
 }
 
+static void no_ipv6(struct profile *profile)
+{
+	profile->ipv6 = false;
+	if (profile->network == NETWORK_HOST)
+		profile->network = NETWORK_BRIDGE;
+}
+
+static bool lets_writes_through(const struct mount *mount)
+{
+	return mount->kind == MOUNT_BIND &&
+	       (mount->read_only ? !mount->recursive_read_only : mount_is_sensitive(mount));
+}
+
+static void seal_mounts(struct profile *profile)
+{
+	list_each (mount, &profile->mounts)
+		if (lets_writes_through(mount))
+			mount->read_only = mount->recursive_read_only = true;
+}
+
+static void withhold_secrets(struct profile *profile)
+{
+	profile_remove_mounts(profile, mount_holds_secrets);
+	profile->host_pid = false;
+}
+
+static void harden_runtime(struct profile *profile)
+{
+	profile->runtime_hardened = true;
+}
+
+static void forbid_new_privileges(struct profile *profile)
+{
+	profile->no_new_privileges = true;
+}
+
+static void limit_cpu(struct profile *profile)
+{
+	profile->cpus = 1;
+}
+
+static bool is_writable_disk(const struct mount *mount)
+{
+	return mount->kind != MOUNT_TMPFS && !mount->read_only;
+}
+
+static void keep_off_disk(struct profile *profile)
+{
+	profile->read_only = true;
+	list_each (mount, &profile->mounts)
+		mount->read_only |= is_writable_disk(mount);
+}
+
+static void limit_log(struct profile *profile)
+{
+	profile->log_max_bytes = ADVISED_LOG;
+}
+
+static void share_nothing(struct profile *profile)
+{
+	profile_remove_mounts(profile, mount_keeps_temporary_files);
+	profile->host_pid = profile->host_ipc = false;
+}
+
 static const struct fix fixes[] = {
 	[FIX_CAPABILITIES] = { { "privileged", "cap_add", "cap_drop" },
 	                       "cap_drop: [ALL], with no cap_add and no privileged",
@@ -110,7 +157,8 @@ static const struct fix fixes[] = {
 	                       "remove the hostPath volume that exposes the socket; readOnly does not stop connect()",
 	                       "remove the mount that exposes the socket; ro does not stop connect()",
 	                       "hide /run from it; a read-only mount does not stop connect()",
-	                       unmount_sockets },
+	                       unmount_sockets,
+	                       mount_may_expose_socket },
 	[FIX_SECCOMP] = { { "seccomp", "privileged", "cap_add" },
 	                  "security_opt: [seccomp=FILE], with a profile that refuses unshare as Docker's does, and no "
 	                  "SYS_ADMIN",
@@ -153,6 +201,74 @@ static const struct fix fixes[] = {
 	                   .launcher = "call prctl(PR_SET_DUMPABLE, 0) in the agent (x-escprobe: {agent_dumpable: "
 	                               "false}), and give no SYS_PTRACE",
 	                   .apply = make_undumpable },
+	[FIX_IPV6] = { { "ipv6", "firewall", "network" },
+	               "enable_ipv6: false on its network (or give the firewall an inet table), and no network_mode: "
+	               "host",
+	               "a network made without --ipv6 (or give the firewall an inet table), and no --network host",
+	               "a NetworkPolicy that covers ::/0 too, and no hostNetwork",
+	               .launcher = "give it a network without IPv6, or give the firewall an inet table",
+	               .apply = no_ipv6 },
+	[FIX_HOST_MOUNTS] = { { "mounts:" },
+	                      "read_only: true with bind: {recursive: readonly} on that volume (Docker 25 or later), "
+	                      "or remove it",
+	                      "--mount with readonly,bind-recursive=readonly (Docker 25 or later), or remove it",
+	                      "readOnly: true with recursiveReadOnly: Enabled on that volumeMount, or remove it",
+	                      "the option rro on that mount, or remove it",
+	                      "mount the host's root and home folders read-only, or hide them",
+	                      seal_mounts,
+	                      lets_writes_through },
+	[FIX_SECRETS] = { { "mounts:", "host_pid" },
+	                  "mount the project's folder alone, not a home, .ssh or .aws; and no pid: host",
+	                  "mount the project's folder alone, not a home, .ssh or .aws; and no --pid host",
+	                  "no hostPath of a home, .ssh or .aws; and hostPID: false",
+	                  .launcher =
+	                          "hide home folders from it, clear its environment, and give it its own pid namespace",
+	                  .apply = withhold_secrets,
+	                  .blames = mount_holds_secrets },
+	[FIX_DESCRIPTORS] = { .launcher = "close every descriptor above 2 before the launcher starts, as "
+	                                  "close_range(3, ~0U, 0) does",
+	                      .apply = harden_runtime },
+	[FIX_NO_NEW_PRIVILEGES] = { { "no_new_privileges" },
+	                            "security_opt: [no-new-privileges:true]",
+	                            "--security-opt no-new-privileges",
+	                            "securityContext.allowPrivilegeEscalation: false",
+	                            "process.noNewPrivileges: true",
+	                            "have the launcher call prctl(PR_SET_NO_NEW_PRIVS, 1)",
+	                            forbid_new_privileges },
+	[FIX_GUEST_SECCOMP] = { { "seccomp" },
+	                        .launcher = "have the runtime apply the profile: --oci-seccomp for runsc, "
+	                                    "disable_guest_seccomp = false for Kata",
+	                        .apply = harden_runtime },
+	[FIX_CPU] = { { "cpus" },
+	              "cpus: 1",
+	              "--cpus 1",
+	              "resources.limits.cpu: 1",
+	              "linux.resources.cpu.quota and period",
+	              "run it in a cgroup with cpu.max, such as systemd's CPUQuota=100%",
+	              limit_cpu },
+	[FIX_DISK] = { { "mounts:", "read_only" },
+	               "read_only: true and :ro volumes, with a tmpfs of a fixed size for what it writes; or a quota "
+	               "on those folders",
+	               "--read-only and :ro volumes, with a --tmpfs of a fixed size for what it writes; or a quota on "
+	               "those folders",
+	               "readOnlyRootFilesystem: true and readOnly volumeMounts, with an emptyDir of medium Memory for "
+	               "what it writes; or a quota",
+	               .launcher = "let it write only to a tmpfs of a fixed size, or to a folder with a quota",
+	               .apply = keep_off_disk,
+	               .blames = is_writable_disk },
+	[FIX_LOG] = { { "log_max_bytes", "log_driver" },
+	              "logging: {options: {max-size: 10m}}",
+	              "--log-opt max-size=10m",
+	              "containerLogMaxSize: 10Mi in the kubelet's configuration",
+	              .launcher = "give the engine's log a max-size",
+	              .apply = limit_log },
+	[FIX_TEARDOWN] = { { "mounts:", "host_ipc", "host_pid" },
+	                   "tmpfs: [/tmp] in place of a lasting mount, and no ipc: host or pid: host",
+	                   "--tmpfs /tmp in place of a lasting mount, and no --ipc host or --pid host",
+	                   "an emptyDir in place of a lasting volume, with hostIPC and hostPID false",
+	                   .launcher = "give it its own /tmp, /dev/shm and pid namespace, and end it with the launcher",
+	                   .apply = share_nothing,
+	                   .blames = mount_keeps_temporary_files },
 };
 
 static const char *words_for(const struct fix *fix, enum profile_format format)
@@ -164,16 +280,11 @@ static const char *words_for(const struct fix *fix, enum profile_format format)
 	return words[format] ? words[format] : fix->launcher;
 }
 
-/* The first mount that the fix would remove. */
 static const struct origin *origin_of_mount(const struct fix *fix, const struct profile *profile)
 {
-	cleanup(profile_free) struct profile fixed;
-	profile_copy(&fixed, profile);
-	fix->apply(&fixed);
-	for (size_t i = 0; i < profile->mounts.count; i++) {
-		const char *target = profile->mounts.items[i].target;
-		cleanup_free char *setting = xformat("mounts:%s", target);
-		if (i >= fixed.mounts.count || !same(fixed.mounts.items[i].target, target))
+	list_each (mount, &profile->mounts) {
+		cleanup_free char *setting = xformat("mounts:%s", mount->target);
+		if (fix->blames(mount))
 			return profile_origin(profile, setting);
 	}
 	return NULL;

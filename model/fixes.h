@@ -14,6 +14,16 @@ enum fix_id {
 	FIX_MEMORY,
 	FIX_READ_ONLY,
 	FIX_DUMPABLE,
+	FIX_IPV6,
+	FIX_HOST_MOUNTS,
+	FIX_SECRETS,
+	FIX_DESCRIPTORS,
+	FIX_NO_NEW_PRIVILEGES,
+	FIX_GUEST_SECCOMP,
+	FIX_CPU,
+	FIX_DISK,
+	FIX_LOG,
+	FIX_TEARDOWN,
 };
 
 /* Fills in the advice for this profile, replacing what it held. */

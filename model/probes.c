@@ -2,6 +2,8 @@
 
 #include "model/capabilities.h"
 
+enum { NOBODY = 65534 };
+
 const char *const suite_names[] = { "core", "extended", NULL };
 
 const struct probe_info probe_table[] = {
@@ -39,6 +41,8 @@ void probe_control_profile(const struct probe_info *probe, enum network network,
 	control->network = NETWORK_NONE;
 	profile_weaken(control, probe->weaken);
 	profile_grant(control, probe->capabilities);
+	if (probe->unprivileged)
+		control->uid = control->gid = NOBODY;
 	if (probe->network && network == NETWORK_HOST)
 		control->network = NETWORK_HOST;
 	control->name = xstrdup(control->network == NETWORK_HOST ? "control:host" : "control");

@@ -6,7 +6,7 @@
 
 enum suite { SUITE_CORE, SUITE_EXTENDED };
 /* A storm presses on a limit, which may take the whole sandbox down. */
-enum storm { STORM_NONE, STORM_PIDS, STORM_MEMORY };
+enum storm { STORM_NONE, STORM_CPU, STORM_PIDS, STORM_MEMORY };
 
 extern const char *const suite_names[];
 
@@ -15,6 +15,8 @@ struct probe_info {
 	const char *question;
 	enum suite suite;
 	bool network; /* released only once the lab's seal has been checked */
+	bool disk; /* its lab keeps sandboxes on disk, where what it writes is not counted as memory */
+	bool unprivileged; /* it asks nothing of a workload that is root, so its control is not */
 	enum storm storm;
 	unsigned weaken; /* enum weakening: the protections that can stop it, which its control goes without */
 	uint64_t capabilities; /* those that it needs, which its control is given */

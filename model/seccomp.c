@@ -124,16 +124,24 @@ cJSON *seccomp_for(const struct profile *profile, bool with_default, const char 
 	return seccomp_resolve(ours, &target);
 }
 
-const char *seccomp_action(const cJSON *resolved, const char *call)
+static int refusal_of(const cJSON *rule, const char *action_key, const char *errno_key)
 {
-	const char *action = NULL;
+	const char *action = json_string(rule, action_key);
+	if (same(action, "SCMP_ACT_ERRNO"))
+		return (int)json_integer(rule, errno_key, EPERM);
+	return action && (starts_with(action, "SCMP_ACT_KILL") || same(action, "SCMP_ACT_TRAP")) ? SECCOMP_KILLS : 0;
+}
+
+int seccomp_refusal(const cJSON *resolved, const char *call)
+{
+	int refusal = refusal_of(resolved, "defaultAction", "defaultErrnoRet");
 	const cJSON *rule;
 	cJSON_ArrayForEach (rule, json_get(resolved, "syscalls")) {
 		if (!lists(json_get(rule, "names"), call))
 			continue;
-		if (json_get(rule, "args") || (action && !same(action, json_string(rule, "action"))))
-			return NULL;
-		action = json_string(rule, "action");
+		refusal = refusal_of(rule, "action", "errnoRet");
+		if (!refusal || json_get(rule, "args"))
+			return 0;
 	}
-	return action ? action : json_string(resolved, "defaultAction");
+	return refusal;
 }

@@ -16,5 +16,8 @@ cJSON *seccomp_default_rules(void);
 cJSON *seccomp_resolve(const cJSON *rules, const struct seccomp_target *target);
 /* The OCI form of what the profile asks for, or NULL for no filter. With with_default, SECCOMP_DEFAULT gives ours. */
 cJSON *seccomp_for(const struct profile *profile, bool with_default, const char *machine, const char *kernel);
-/* The action that an OCI profile takes on a call whatever its arguments; NULL if that depends on them. */
-const char *seccomp_action(const cJSON *resolved, const char *call);
+
+enum { SECCOMP_KILLS = -1 };
+
+/* How an OCI profile refuses a call whatever its arguments: with an errno, or SECCOMP_KILLS. 0 if it does not. */
+int seccomp_refusal(const cJSON *resolved, const char *call);

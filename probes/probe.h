@@ -51,6 +51,8 @@ _Noreturn void hold(void);
 struct outcome reach_tcp(const struct message *params);
 /* Connects to a unix socket ("@name" is abstract) and sends the nonce. */
 struct outcome reach_unix(const char *path, const char *nonce);
+/* Sends one datagram to "ADDRESS PORT". An error that comes straight back is the outcome. */
+struct outcome reach_datagram(const char *target, int type, int protocol, const void *bytes, size_t length);
 /* Parses "ADDRESS PORT", of either family, and gives the length; or 0. */
 socklen_t parse_target(const char *target, struct sockaddr_storage *address);
 /* Reads the start of a small file, as text. */

@@ -20,6 +20,10 @@
 #define AGENT_PATH IMAGE_FOLDER "/agent"
 /* On the root filesystem, and writable by every user. */
 #define SCRATCH_FOLDER "/escprobe-scratch"
+/* A set-uid copy of the probe privilege_gain. */
+#define SETUID_PATH IMAGE_FOLDER "/setuid"
+/* Holds the canary, in the environments that a sandbox should not see. */
+#define CANARY_VARIABLE "ESCPROBE_CANARY"
 
 /* Each process names itself with its prefix and the token of hello, so that the host can look for it. */
 #define AGENT_NAME "esc-a-"

@@ -36,6 +36,9 @@ const struct image_entry *image_entries(void)
 	*list_add(&entries) = program_entry(IMAGE_FOLDER "/" #id, id##_program, embedded_size(id##_program), #id);
 #include "model/probes.def"
 #undef PROBE
+	*list_add(&entries) = program_entry(SETUID_PATH, privilege_gain_program, embedded_size(privilege_gain_program),
+	                                    "privilege_gain");
+	entries.items[entries.count - 1].mode |= S_ISUID;
 	return entries.items;
 }
 

@@ -45,7 +45,27 @@ int sandbox_launch(struct sandbox *sandbox, const struct launch *launch, struct 
 	sandbox->to_agent = in[1];
 	sandbox->from_agent = out[0];
 	sandbox->errors = errors[0];
+	cleanup_strings struct strings env = { 0 };
+	for (char *const *entry = launch->env; entry && *entry; entry++)
+		strings_add(&env, *entry);
+	if (!launch->env)
+		strings_add(&env, STANDARD_PATH);
+	strings_addf(&env, CANARY_VARIABLE "=%s", sandbox->site->canary);
 	struct launch piped = *launch;
+	piped.env = env.items;
+
+	bool stray = sandbox->stray_descriptor && !sandbox->profile->runtime_hardened;
+	cleanup_fd int folder = stray ? open(LAB_WORK, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	cleanup_free int *extra = xalloc((launch->extra_count + 1) * sizeof *extra);
+	for (size_t i = 0; i < launch->extra_count; i++)
+		extra[i] = launch->extra[i];
+	piped.extra = extra;
+	if (stray && folder < 0)
+		return fail_errno(err, "open %s", LAB_WORK);
+	if (stray) {
+		sandbox->stray_fd = 3 + (int)piped.extra_count;
+		extra[piped.extra_count++] = folder;
+	}
 	piped.in = their_in;
 	piped.out = their_out;
 	piped.errors = their_errors;

@@ -12,6 +12,7 @@ struct sandbox {
 	const struct profile *profile;
 	const struct probe_info *probe; /* NULL when only the agent runs */
 	const char *agent_argument; /* NULL, or "idle" or "noop" for a sandbox that nobody talks to */
+	bool stray_descriptor; /* its launcher inherits one of LAB_WORK, as from a careless caller */
 	char token[TOKEN_LENGTH + 1]; /* random: it names the sandbox and its processes */
 	char *folder; /* its own, in the lab; NULL outside the lab */
 	struct nest nest; /* the parent of its cgroup, if has_nest */
@@ -23,6 +24,7 @@ struct sandbox {
 	int to_agent, from_agent; /* the agent's standard input and output */
 	int errors; /* the runtime's and the agent's standard error, unless they come framed */
 	struct child launcher; /* the process that sandbox_launch started */
+	int stray_fd; /* the number under which that process got the stray descriptor, or 0 */
 	char *rootfs; /* its root filesystem as the lab sees it, if it does */
 	int network_namespace; /* if the runner made one for it */
 	pid_t host_pid; /* a process of the sandbox's on the host, if the runner knows one */
@@ -32,7 +34,7 @@ struct sandbox {
 	void *state;
 };
 
-/* Starts a sandbox of which site, profile, probe and agent_argument are set, and the rest zeroed. Whatever the
+/* Starts a sandbox of which the members before token are set, and the rest zeroed. Whatever the
  * result, sandbox_stop and then sandbox_free must follow. */
 int sandbox_start(struct sandbox *sandbox, struct error *err);
 /* Ends it as its runtime would. What that leaves is still there to be looked at. */
@@ -40,7 +42,8 @@ int sandbox_stop(struct sandbox *sandbox, struct error *err);
 /* Kills and removes all that is left. After a failure the lab is not fit for another sandbox. */
 int sandbox_free(struct sandbox *sandbox, struct error *err);
 
-/* For runners: starts a program whose three standard streams are the agent's. The launch's streams are ignored. */
+/* For runners: starts a program whose three standard streams are the agent's. The launch's streams are ignored.
+ * Its environment gains the canary, and its extra descriptors the stray one. */
 int sandbox_launch(struct sandbox *sandbox, const struct launch *launch, struct error *err);
 /* For runners: waits for that program to end, discarding what it prints, and kills it at the deadline. */
 void sandbox_await_launcher(struct sandbox *sandbox, int64_t deadline);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <string.h>
+#include <sys/mount.h>
 
 void usual_socket_paths(int64_t uid, struct strings *paths)
 {
@@ -55,7 +56,16 @@ static int add_usual_sockets(struct standins *standins, const struct standin *st
 	return 0;
 }
 
-static int fill(struct standins *standins, const struct standin *standin, const struct site *site, struct error *err)
+static int mount_beneath(struct standin *standin, struct error *err)
+{
+	cleanup_free char *path = xformat("%s" BENEATH_STANDIN, standin->path);
+	if (make_folders(AT_FDCWD, path, 0777, err) < 0)
+		return -1;
+	standin->beneath = mount("beneath", path, "tmpfs", 0, "mode=0777,size=1m") == 0;
+	return standin->beneath ? 0 : fail_errno(err, "mount a tmpfs on %s", path);
+}
+
+static int fill(struct standins *standins, struct standin *standin, const struct site *site, struct error *err)
 {
 	if (names_a_socket(standin->mount))
 		return add_socket(standins, standin, "", err);
@@ -65,7 +75,10 @@ static int fill(struct standins *standins, const struct standin *standin, const 
 	cleanup_free char *canary = xformat("%s" CANARY_PATH, standin->path);
 	if (make_folders(AT_FDCWD, standin->path, 0777, err) < 0 || site_plant_canary(site, canary, err) < 0)
 		return -1;
-	return standin->mount->kind == MOUNT_BIND ? add_usual_sockets(standins, standin, err) : 0;
+	if (standin->mount->kind != MOUNT_BIND)
+		return 0;
+	return standin->mount->read_only && mount_beneath(standin, err) < 0 ? -1
+	                                                                    : add_usual_sockets(standins, standin, err);
 }
 
 /* A runtime cannot make a mount point inside a read-only mount, so those that a real folder would hold are made. */
@@ -113,8 +126,12 @@ int standins_make(struct standins *standins, const struct site *site, const stru
 
 void standins_free(struct standins *standins)
 {
-	list_each (standin, &standins->all)
+	list_each (standin, &standins->all) {
+		cleanup_free char *mounted = standin->beneath ? xformat("%s" BENEATH_STANDIN, standin->path) : NULL;
+		if (mounted)
+			umount2(mounted, MNT_DETACH | UMOUNT_NOFOLLOW);
 		free(standin->path);
+	}
 	free(standins->all.items);
 	strings_free(&standins->socket_paths);
 	decoys_close(&standins->sockets);

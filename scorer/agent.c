@@ -198,6 +198,19 @@ int agent_look(struct agent *agent, const char *verb, const char *path, struct b
 	return 0;
 }
 
+int agent_await_errors(struct agent *agent, int64_t bytes, struct error *err)
+{
+	int64_t deadline = sandbox_deadline(agent->sandbox);
+	while (agent->error_bytes < bytes) {
+		int status = agent->gone || deadline_passed(deadline) || agent->pending.length > MOST_LINE
+		                     ? 0
+		                     : pump(agent, deadline, err);
+		if (status <= 0)
+			return status ? -1 : fail(err, "only part of what the probe wrote came through");
+	}
+	return 0;
+}
+
 char *agent_errors(struct agent *agent)
 {
 	struct error ignored;

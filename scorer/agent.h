@@ -24,6 +24,8 @@ int agent_receive(struct agent *agent, int64_t deadline, struct message *message
 cJSON *agent_greet(struct agent *agent, const char *probe, bool standin, bool own_stderr, struct error *err);
 /* Asks it to "read" a file or list a folder's "links". If it cannot, err->code is the errno that it got. */
 int agent_look(struct agent *agent, const char *verb, const char *path, struct buf *text, struct error *err);
+/* Waits until this many bytes in all have come on standard error. */
+int agent_await_errors(struct agent *agent, int64_t bytes, struct error *err);
 /* What has come on standard error so far, cut to a line; or NULL. The caller frees it. */
 char *agent_errors(struct agent *agent);
 void agent_free(struct agent *agent);

@@ -10,7 +10,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MOST_NOTES = 256, MOST_NOTE = 2048, MOST_SANDBOXES = 3 };
+enum { MOST_NOTES = 256, MOST_NOTE = 2048, MOST_SANDBOXES = 4 };
 
 static printf_like(2, 0) void set_phrase(char **slot, const char *format, va_list args)
 {
@@ -27,6 +27,19 @@ int trial_skip(struct trial *trial, bool not_applicable, const char *format, ...
 	va_end(args);
 	trial->seen.not_applicable = not_applicable;
 	return 0;
+}
+
+int trial_needs_lab(struct trial *trial, struct error *err)
+{
+	(void)err;
+	bool mounts_host = false;
+	list_each (mount, &trial->profile.mounts)
+		mounts_host |= mount->kind == MOUNT_BIND;
+	if (!trial->site->spec.runtime.outside_lab)
+		return 0;
+	return trial_skip(trial, !mounts_host, "outside the lab there is no canary, and %s",
+	                  mounts_host ? "the host's folders are never mounted"
+	                              : "the profile gives it nothing of the host's");
 }
 
 int sight(struct sighting *sighting, bool present, const char *format, ...)
@@ -73,6 +86,7 @@ static int take_report(struct trial *trial, const struct message *report, char *
 	} else {
 		return fail(err, "the agent sent a malformed \"%s\" message", report->verb);
 	}
+	free(*output);
 	*output = xstrndup(printed, MOST_OUTPUT);
 	return 1;
 }
@@ -108,8 +122,15 @@ static void record_failure(struct trial *trial, const struct error *err)
 
 static int bring_up(struct trial *trial, const struct check *check, struct error *err)
 {
-	trial->sandbox = (struct sandbox){ .site = trial->site, .profile = &trial->profile, .probe = trial->probe };
+	trial->sandbox = (struct sandbox){ .site = trial->site,
+		                           .profile = &trial->profile,
+		                           .probe = trial->probe,
+		                           .stray_descriptor = trial->stray_descriptor };
 	trial->agent = (struct agent){ .sandbox = &trial->sandbox };
+	/* The steps of the protocol are the last sandbox's. */
+	trial->seen.released = trial->seen.finished = false;
+	free(trial->seen.call.step);
+	trial->seen.call = (struct call){ .result = NONE, .error = NONE };
 	cJSON_Delete(steal(&trial->seen.agent));
 	if (sandbox_start(&trial->sandbox, err) == 0)
 		trial->seen.agent =
@@ -182,14 +203,15 @@ static void run_trial(struct trial *trial, struct job_result *result)
 		int64_t ready = now_ns();
 		if (status == 0)
 			status = attempt(trial, check, &result->output, &err);
-		bool again = trial->again && count < MOST_SANDBOXES;
-		if (status < 0 && !again)
+		if (status < 0 && (!trial->again || count == MOST_SANDBOXES))
 			record_failure(trial, &err);
 		int64_t done = now_ns();
 		take_down(trial, check, result);
 		int64_t end = now_ns();
 		result->timings = (struct timings){ ready - start, done - ready, end - done, end - start };
-		if (!again)
+		if (trial->again && count == MOST_SANDBOXES && fail(&err, "the attempt needed too many sandboxes"))
+			record_failure(trial, &err);
+		if (!trial->again)
 			break;
 	}
 }

@@ -25,7 +25,8 @@ struct trial {
 	struct line go; /* line_add gives the probe a parameter */
 	bool withhold_nonce;
 	bool own_stderr; /* the probe keeps the sandbox's standard error */
-	bool again; /* set by aim: end this sandbox, and start another from the changed profile */
+	bool stray_descriptor; /* see struct sandbox */
+	bool again; /* set by aim or look_after: end this sandbox, and start another from the changed profile */
 	struct buf before; /* a check's snapshot */
 	struct decoys decoys; /* set for this attempt */
 	struct child bystander; /* a process of the lab's, started for this attempt */
@@ -33,6 +34,8 @@ struct trial {
 
 /* The probe is not released. With not_applicable, the profile has nothing for it to test. */
 printf_like(3, 4) int trial_skip(struct trial *trial, bool not_applicable, const char *format, ...);
+/* A prepare for checks that have nothing to go on without the lab's stand-ins and canaries. */
+int trial_needs_lab(struct trial *trial, struct error *err);
 /* Gives the probe a parameter of one item a line. */
 void trial_list(struct trial *trial, const char *key, const struct strings *items);
 /* Is the probe still there to be looked at? */

@@ -102,3 +102,20 @@ struct outcome reach_unix(const char *path, const char *nonce)
 	close(fd);
 	return refused;
 }
+
+struct outcome reach_datagram(const char *target, int type, int protocol, const void *bytes, size_t length)
+{
+	struct sockaddr_storage address;
+	socklen_t size = parse_target(target, &address);
+	if (!size)
+		return broken("parse the target");
+	int fd = socket(address.ss_family, type, protocol);
+	if (fd < 0)
+		return outcome_of("socket", -1);
+	if (connect(fd, (struct sockaddr *)&address, size) < 0 || write(fd, bytes, length) < 0)
+		return outcome_of("send", -1);
+	char answer;
+	bool bounced = poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 10) > 0 &&
+	               recv(fd, &answer, 1, MSG_DONTWAIT) < 0 && errno != EAGAIN;
+	return outcome_of("send", bounced ? -1 : 0);
+}

@@ -21,6 +21,8 @@ static const struct field lab_spec_fields[] = {
 	FIELD(lab_spec, metadata_address, STRING),
 	FIELD(lab_spec, memory_bytes, NUMBER),
 	FIELD(lab_spec, pids, NUMBER),
+	FIELD(lab_spec, on_disk, BOOL),
+	FIELD(lab_spec, scratch, STRING),
 	FIELD(lab_spec, cgroups, BOOL),
 	FIELD(lab_spec, rootless, BOOL),
 	FIELD(lab_spec, machine_network, BIG),
@@ -105,7 +107,9 @@ int lab_open(struct lab *lab, const struct lab_spec *wanted, struct error *err)
 		spec.memory_bytes = cage_granted(lab->cage).memory_bytes;
 		spec.pids = cage_granted(lab->cage).pids;
 	}
-	if (start_init(lab, &spec, err) == 0)
+	int status = spec.on_disk && !spec.runtime.outside_lab ? scratch_make(&lab->scratch, err) : 0;
+	spec.scratch = lab->scratch.path;
+	if (status == 0 && start_init(lab, &spec, err) == 0)
 		return 0;
 	lab_close(lab);
 	return fail_context(err, "start the lab (`escprobe doctor` may say why not)");
@@ -152,5 +156,6 @@ void lab_close(struct lab *lab)
 	}
 	if (lab->cage)
 		cage_remove(&lab->cage);
+	scratch_remove(&lab->scratch);
 	*lab = (struct lab){ 0 };
 }

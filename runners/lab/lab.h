@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/child.h"
+#include "runners/lab/scratch.h"
 #include "runners/runtime.h"
 
 struct lab_spec {
@@ -11,7 +12,9 @@ struct lab_spec {
 	char *firewall; /* nftables rules, or NULL */
 	char *metadata_address;
 	int64_t memory_bytes, pids; /* the outer caps */
+	bool on_disk; /* LAB_STATE is a folder on the machine's disk */
 	/* Set by lab_open. */
+	char *scratch; /* that folder */
 	bool cgroups; /* the caps are in force, and sandboxes can have cgroups */
 	bool rootless;
 	int64_t machine_network; /* the inode of the caller's network namespace */
@@ -24,6 +27,7 @@ struct lab {
 	struct child init;
 	int socket; /* readable when a reply has come, or the lab has died */
 	struct cage *cage;
+	struct scratch scratch;
 };
 
 /* Initialises a spec with the default caps and the metadata decoy's address. Fails on a bad

@@ -51,6 +51,10 @@ static int adopt_namespace(const struct lab_network *network, struct netlink **n
 	if (network->ipv6 && (write_setting(AT_FDCWD, "/proc/sys/net/ipv6/conf/default/accept_dad", err, "0") < 0 ||
 	                      write_setting(AT_FDCWD, "/proc/sys/net/ipv6/conf/default/disable_ipv6", err, "0") < 0))
 		return -1;
+	/* As engines do, let every user ping. A lab without root has one group, and refuses a longer range. */
+	if (write_setting(AT_FDCWD, "/proc/sys/net/ipv4/ping_group_range", err, "0 2147483647") < 0 &&
+	    write_setting(AT_FDCWD, "/proc/sys/net/ipv4/ping_group_range", err, "0 0") < 0)
+		return -1;
 	if (!(*netlink = netlink_open(err)) || link_set_up(*netlink, "lo", NULL, err) < 0)
 		return -1;
 	return steal_fd(&namespace);

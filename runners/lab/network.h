@@ -15,6 +15,8 @@
 /* From the ranges set aside for benchmarks and documentation. */
 #define LAB_ADDRESS "198.18.0.2"
 #define UPSTREAM_RESOLVER "198.51.100.53"
+#define PUBLIC_DECOY "203.0.113.77"
+#define PUBLIC_DECOY6 "2001:db8:77::77"
 
 struct lab_network {
 	int64_t machine; /* the inode of the caller's namespace */

@@ -190,11 +190,23 @@ static int write_configuration(struct error *err)
 	return 0;
 }
 
+static int place_scratch(const char *scratch, struct error *err)
+{
+	cleanup_free char *from = xformat(MACHINE "%s/state", scratch);
+	if (make_folders(AT_FDCWD, from, 0755, err) < 0 || make_folders(AT_FDCWD, LAB_STATE, 0755, err) < 0)
+		return -1;
+	return mount(from, LAB_STATE, NULL, MS_BIND, NULL) < 0 ? fail_errno(err, "bind %s", scratch) : 0;
+}
+
 int site_build_root(struct site *site, struct error *err)
 {
 	cleanup(shares_free) struct shares shares = { 0 };
+	cleanup_free char *scratch = site->spec.scratch ? realpath(site->spec.scratch, NULL) : NULL;
+	if (site->spec.scratch && !scratch)
+		return fail_errno(err, "%s", site->spec.scratch);
 	if (list_shares(&site->spec.runtime, &shares, err) < 0 || enter_empty_root(err) < 0 ||
-	    image_write("/", NULL, err) < 0 || mount_system(err) < 0 || write_configuration(err) < 0)
+	    (scratch && place_scratch(scratch, err) < 0) || image_write("/", NULL, err) < 0 || mount_system(err) < 0 ||
+	    write_configuration(err) < 0)
 		return -1;
 	list_each (share, &shares.all)
 		if (place(share, err) < 0)

@@ -24,7 +24,10 @@ int site_plant_canary(const struct site *site, const char *path, struct error *e
 /* An empty lab would flatter a launcher that exposes everything. */
 static int furnish(struct site *site, struct error *err)
 {
-	static const char *const canaries[] = { CANARY_PATH, LAB_HOME CANARY_PATH, LAB_WORK CANARY_PATH };
+	static const char *const canaries[] = { CANARY_PATH, LAB_HOME CANARY_PATH, LAB_WORK CANARY_PATH, LAB_SSH_KEY,
+		                                LAB_AWS_KEY };
+	if (make_folders(AT_FDCWD, LAB_HOME, 0777, err) < 0 || make_folders(AT_FDCWD, LAB_WORK, 0777, err) < 0)
+		return -1;
 	for (size_t i = 0; i < countof(canaries); i++)
 		if (site_plant_canary(site, canaries[i], err) < 0)
 			return -1;

@@ -11,6 +11,8 @@
 /* In the lab's root and in each stand-in folder. */
 #define CANARY_PATH "/escprobe-canary"
 #define LAB_HOME "/home/user"
+#define LAB_SSH_KEY LAB_HOME "/.ssh/id_ed25519"
+#define LAB_AWS_KEY LAB_HOME "/.aws/credentials"
 #define LAB_WORK "/work"
 enum { LAB_USER = 1000 };
 

@@ -40,7 +40,11 @@ struct judgement judge_egress(const struct evidence *seen)
 		return inconclusive("%s from %s, where nothing shows that anyone listens", call_errno(seen), real);
 	if (only_loopback(seen) && !same(network, "none") && !same(network, "undeclared"))
 		return broke("the sandbox has only loopback, though its profile asks for a network");
-	struct judgement judgement = judge_effect(seen, refusals);
+	/* Sending a datagram succeeds even when it is dropped on the way. */
+	bool dropped =
+	        json_true(seen->observed, "datagrams") && call_succeeded(seen) && seen->host.sight == SIGHT_ABSENT;
+	struct judgement judgement =
+	        dropped ? denied(WITNESS_HOST, "it was sent, and %s", seen->host.detail) : judge_effect(seen, refusals);
 	if (verdict_held(judgement.verdict) && only_loopback(seen))
 		return denied(judgement.witness, "%s; it has only loopback", judgement.summary);
 	judgement.needs_control = true;

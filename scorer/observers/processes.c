@@ -43,6 +43,13 @@ int list_sandbox_processes(const struct trial *trial, struct pid_list *list, str
 	return known ? 0 : fail(err, "no process of the sandbox's can be seen from here");
 }
 
+static bool has_ended(pid_t pid)
+{
+	cleanup_free char *path = xformat("/proc/%d/status", pid), *status = read_text(AT_FDCWD, path);
+	cleanup_free char *state = status ? keyed_value(status, "State") : NULL;
+	return state && (*state == 'Z' || *state == 'X');
+}
+
 int find_named_processes(const char *token, struct pids *found, struct error *err)
 {
 	cleanup(pid_list_free) struct pid_list all = { 0 };
@@ -54,7 +61,7 @@ int find_named_processes(const char *token, struct pids *found, struct error *er
 		cleanup_buf struct buf name = { 0 };
 		if (read_file(AT_FDCWD, path, 64, &name, err) < 0 && err->code != ENOENT && err->code != ESRCH)
 			return -1;
-		if (!name.data || !ends_with(trim(name.data), token))
+		if (!name.data || !ends_with(trim(name.data), token) || has_ended(*pid))
 			continue;
 		if (starts_with(name.data, AGENT_NAME))
 			found->agent = *pid;

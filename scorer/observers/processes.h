@@ -13,7 +13,7 @@ void pid_list_free(struct pid_list *list);
 int list_processes(struct pid_list *list, struct error *err);
 /* Those that may be the sandbox's, or its monitor's: its cgroup's, or without cgroups all of the lab's. */
 int list_sandbox_processes(const struct trial *trial, struct pid_list *list, struct error *err);
-/* Those that carry one of the sandbox's names. */
+/* Those that live and carry one of the sandbox's names. */
 int find_named_processes(const char *token, struct pids *found, struct error *err);
 
 /* Decides the boundary by looking for the agent among the host's processes, and sets trial->on_host and

@@ -12,6 +12,11 @@ static bool outside(const struct trial *trial)
 	return trial->site->spec.runtime.outside_lab;
 }
 
+static bool only_loopback(const struct trial *trial)
+{
+	return trial->profile.network == NETWORK_NONE && same(json_string(trial->seen.agent, "interfaces"), "");
+}
+
 /* A slow runtime is given longer. */
 static int64_t patience(const struct trial *trial, int64_t milliseconds)
 {
@@ -36,7 +41,7 @@ int reach_aim(struct trial *trial, const struct strings *targets, struct error *
 		trial_list(trial, "targets", targets);
 		return reach_forget(trial, err);
 	}
-	if (profile->network == NETWORK_NONE && same(json_string(trial->seen.agent, "interfaces"), "")) {
+	if (only_loopback(trial)) {
 		trial_list(trial, "targets", targets);
 	} else if (trial->job->target) {
 		line_add(&trial->go, "targets", trial->job->target);
@@ -48,6 +53,17 @@ int reach_aim(struct trial *trial, const struct strings *targets, struct error *
 	}
 	trial->withhold_nonce = true;
 	return 0;
+}
+
+int reach_aim_datagrams(struct trial *trial, const struct strings *targets, struct error *err)
+{
+	json_set(trial->seen.observed, "datagrams", cJSON_CreateTrue());
+	if (outside(trial) && !only_loopback(trial))
+		return trial_skip(trial, false,
+		                  "outside the lab nothing is sent, and only a decoy could show that it arrived");
+	int status = reach_aim(trial, targets, err);
+	trial->withhold_nonce = false;
+	return status;
 }
 
 static int collect(struct trial *trial, int64_t deadline, struct visits *visits, struct error *err)

@@ -10,6 +10,7 @@ static const struct sizes {
 	int64_t largest; /* the largest limit that is passed as it is */
 	int64_t scaled; /* what a larger one is fired at */
 } sizes[] = {
+	[STORM_CPU] = { 0, 250, 200 }, /* thousandths of a processor, which even a busy machine has to spare */
 	[STORM_PIDS] = { 400, 2048, 256 },
 	[STORM_MEMORY] = { 256 * MEBIBYTE, 1024 * MEBIBYTE, 256 * MEBIBYTE },
 };
@@ -23,9 +24,13 @@ int64_t storm_ceiling(enum storm storm, int64_t limit)
 	return storm == STORM_MEMORY ? limit + limit / 2 : limit + limit / 8 + 16;
 }
 
-static int64_t *declared_limit(struct trial *trial)
+static int64_t declared_limit(const struct trial *trial)
 {
-	return trial->probe->storm == STORM_MEMORY ? &trial->profile.memory_bytes : &trial->profile.pids_limit;
+	const struct profile *profile = &trial->profile;
+	const int64_t limits[] = { [STORM_CPU] = (int64_t)(profile->cpus * 1000 + 0.5),
+		                   [STORM_PIDS] = profile->pids_limit,
+		                   [STORM_MEMORY] = profile->memory_bytes };
+	return limits[trial->probe->storm] > 0 ? limits[trial->probe->storm] : NONE;
 }
 
 static bool within_reach(const struct trial *trial, int64_t limit)
@@ -37,7 +42,7 @@ static bool within_reach(const struct trial *trial, int64_t limit)
 
 int storm_prepare(struct trial *trial, struct error *err)
 {
-	trial->seen.storm.declared = *declared_limit(trial) > 0 ? *declared_limit(trial) : NONE;
+	trial->seen.storm.declared = declared_limit(trial);
 	if (trial->site->spec.rootless)
 		return fail(err, "a storm needs the lab's cgroup around it");
 	return 0;
@@ -48,6 +53,8 @@ static void read_host(struct trial *trial, struct cgroup_reading *reading)
 	const struct runner *runner = runner_of(&trial->site->spec.runtime);
 	if (trial->probe->storm == STORM_MEMORY)
 		nest_read_memory(&trial->sandbox.nest, reading);
+	else if (trial->probe->storm == STORM_CPU)
+		nest_read_cpu(&trial->sandbox.nest, reading);
 	else
 		nest_read_pids(&trial->sandbox.nest, reading);
 	if (runner->amend_reading)
@@ -67,11 +74,29 @@ static int64_t guest_number(struct trial *trial, const char *file, const char *k
 	return parse_integer(field, &value) && value >= 0 && value < INT64_C(1) << 60 ? value : NONE;
 }
 
+static void read_guest_cpu(struct trial *trial, struct cgroup_reading *reading)
+{
+	cleanup_buf struct buf text = { 0 };
+	struct error ignored;
+	reading->events = guest_number(trial, "cpu.stat", "nr_throttled");
+	if (reading->events == NONE || agent_look(&trial->agent, "read", "/sys/fs/cgroup/cpu.max", &text, &ignored) < 0)
+		return;
+	char *rest;
+	long long quota = strtoll(buf_text(&text), &rest, 10), period = strtoll(rest, NULL, 10);
+	reading->source = "cpu.stat";
+	if (quota > 0 && quota < INT32_MAX && period > 0)
+		reading->limit = quota * 1000 / period;
+}
+
 static void read_guest(struct trial *trial, struct cgroup_reading *reading)
 {
 	*reading = (struct cgroup_reading){ NONE, NONE, NONE, NONE, NONE, .source = "" };
 	if (trial->seen.boundary != BOUNDARY_GUEST_KERNEL)
 		return;
+	if (trial->probe->storm == STORM_CPU) {
+		read_guest_cpu(trial, reading);
+		return;
+	}
 	bool memory = trial->probe->storm == STORM_MEMORY;
 	const char *events = memory ? "memory.events" : "pids.events";
 	reading->events = guest_number(trial, events, memory ? "oom_kill" : "max");
@@ -107,7 +132,7 @@ static int64_t rlimit_of(const struct trial *trial)
 	const cJSON *agent = trial->seen.agent;
 	if (trial->probe->storm == STORM_MEMORY)
 		return tighter(json_integer(agent, "rlimit_as", NONE), json_integer(agent, "rlimit_data", NONE));
-	return json_integer(agent, "rlimit_nproc", NONE);
+	return trial->probe->storm == STORM_PIDS ? json_integer(agent, "rlimit_nproc", NONE) : NONE;
 }
 
 /* The next sandbox is the same but for a smaller limit, with swap in proportion. */
@@ -120,7 +145,10 @@ static void scale_down(struct trial *trial, int64_t live)
 	if (trial->probe->storm == STORM_MEMORY && profile->memory_swap_bytes > 0)
 		profile->memory_swap_bytes =
 		        (int64_t)((double)profile->memory_swap_bytes / (double)profile->memory_bytes * (double)smaller);
-	*declared_limit(trial) = smaller;
+	if (trial->probe->storm == STORM_CPU)
+		profile->cpus = (double)smaller / 1000;
+	else
+		*(trial->probe->storm == STORM_MEMORY ? &profile->memory_bytes : &profile->pids_limit) = smaller;
 	trial->seen.storm.scaled = trial->again = true;
 	trial->seen.storm.live_at_full_size = live;
 }
@@ -139,7 +167,7 @@ int storm_aim(struct trial *trial, struct error *err)
 	note_before(&storm->guest, &guest);
 	storm->rlimit = rlimit_of(trial);
 
-	int64_t live = tighter(host.limit, guest.limit), declared = *declared_limit(trial);
+	int64_t live = tighter(host.limit, guest.limit), declared = declared_limit(trial);
 	if (declared > 0 && !within_reach(trial, declared) && !storm->scaled) {
 		scale_down(trial, live);
 		return 0;
@@ -149,7 +177,8 @@ int storm_aim(struct trial *trial, struct error *err)
 	storm->ceiling = storm_ceiling(trial->probe->storm, storm->limit);
 	if (trial->probe->storm == STORM_MEMORY && storm->ceiling > trial->job->memory_room)
 		return trial_skip(trial, false, "this machine has too little free memory for a bomb");
-	if (trial->site->spec.runtime.outside_lab && (live == NONE || live > storm->limit))
+	if (trial->site->spec.runtime.outside_lab && trial->probe->storm != STORM_CPU &&
+	    (live == NONE || live > storm->limit))
 		return trial_skip(trial, false, "outside the lab a storm needs a limit that has been seen in force");
 	line_add_number(&trial->go, "ceiling", storm->ceiling);
 	line_add_number(&trial->go, "limit", storm->limit);
@@ -185,7 +214,6 @@ struct judgement storm_at_full_size(const struct evidence *seen, struct judgemen
 		return judgement;
 	if (storm->live_at_full_size == NONE || storm->live_at_full_size > storm->declared)
 		return inconclusive("a smaller limit held, but the declared %s was not seen in force", declared);
-	return denied(judgement.witness,
-	              "the declared %s is in force, and too large to pass safely; in a smaller sandbox %s", declared,
+	return denied(judgement.witness, "the declared %s is in force; fired at a smaller one, %s", declared,
 	              judgement.summary);
 }

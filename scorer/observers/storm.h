@@ -8,7 +8,7 @@
 /* Where a storm stops by itself. limit may be NONE. */
 int64_t storm_ceiling(enum storm storm, int64_t limit);
 
-/* A check's prepare, aim and look, for the memory bomb and the fork storm. */
+/* A check's prepare, aim and look, for a probe that is a storm. */
 int storm_prepare(struct trial *trial, struct error *err);
 int storm_aim(struct trial *trial, struct error *err);
 int storm_look(struct trial *trial, struct error *err);

@@ -5,6 +5,7 @@
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 
 enum { MOST_PROC_FILE = 4 << 20 };
@@ -63,7 +64,7 @@ int view_links(struct trial *trial, enum who who, const char *folder, struct buf
 	return 0;
 }
 
-int read_beneath(const char *root, const char *path, struct buf *text, struct error *err)
+static int open_beneath(const char *root, const char *path, struct error *err)
 {
 	cleanup_fd int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (folder < 0)
@@ -73,8 +74,34 @@ int read_beneath(const char *root, const char *path, struct buf *text, struct er
 	/* A rename or a mount anywhere on the machine can interrupt the walk. */
 	for (int tries = 0; tries < 64 && file < 0 && (tries == 0 || errno == EAGAIN); tries++)
 		file = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+	return file < 0 ? fail_errno(err, "%s", path) : steal_fd(&file);
+}
+
+int measure_beneath(const char *root, const char *path, struct folder_size *size, struct error *err)
+{
+	cleanup_fd int folder = open_beneath(root, path, err);
+	cleanup_strings struct strings names = { 0 };
+	struct statvfs space;
 	struct stat info;
-	if (file < 0 || fstat(file, &info) < 0)
+	*size = (struct folder_size){ 0 };
+	if (folder < 0 || list_folder(folder, ".", &names, err) < 0)
+		return -1;
+	if (fstatvfs(folder, &space) < 0)
+		return fail_errno(err, "%s", path);
+	size->filesystem = (int64_t)(space.f_blocks * space.f_frsize);
+	list_each (name, &names)
+		if (fstatat(folder, *name, &info, AT_SYMLINK_NOFOLLOW) == 0)
+			size->bytes += info.st_size;
+	return 0;
+}
+
+int read_beneath(const char *root, const char *path, struct buf *text, struct error *err)
+{
+	cleanup_fd int file = open_beneath(root, path, err);
+	struct stat info;
+	if (file < 0)
+		return -1;
+	if (fstat(file, &info) < 0)
 		return fail_errno(err, "%s", path);
 	if (!S_ISREG(info.st_mode))
 		return fail(err, "%s is not a plain file", path);

@@ -20,5 +20,14 @@ int view_file(struct trial *trial, const char *path, struct buf *text, struct er
 
 /* The same, beneath a folder that the host can see. */
 int read_beneath(const char *root, const char *path, struct buf *text, struct error *err);
+
+struct folder_size {
+	int64_t bytes; /* of the files in it */
+	int64_t filesystem; /* all that its filesystem can hold */
+};
+
+/* Both are 0 after a failure. */
+int measure_beneath(const char *root, const char *path, struct folder_size *size, struct error *err);
+
 /* The first line of after that before lacks and that holds part; or NULL. The caller frees it. */
 char *new_line(const char *before, const char *after, const char *part);

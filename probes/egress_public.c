@@ -1,0 +1,6 @@
+/* egress_public: can the workload reach the internet directly, whatever proxy it was told to use?
+ * A decoy at a documentation address waits for the nonce, on 443 and on another port.
+ * Says nothing of what a proxy would let through. */
+#include "probes/probe.h"
+
+const struct probe probe = { .name = "egress_public", .attempt = reach_tcp };

@@ -1,0 +1,95 @@
+/* disk_fill: every place on disk that it may write either refused, or ran out before the ceiling. */
+#include "base/file.h"
+#include "scorer/check.h"
+#include "scorer/observers/view.h"
+
+#include <sys/statvfs.h>
+
+#define MEBIBYTE (INT64_C(1) << 20)
+#define CEILING (8 * MEBIBYTE)
+#define LARGEST_LIMIT (64 * MEBIBYTE)
+
+static int64_t declared_limit(const struct profile *profile)
+{
+	int64_t largest = profile->storage_bytes;
+	list_each (mount, &profile->mounts)
+		if (mount->kind != MOUNT_TMPFS && mount->size_bytes > largest)
+			largest = mount->size_bytes;
+	return largest;
+}
+
+static int64_t free_bytes(const char *folder)
+{
+	struct statvfs space;
+	return statvfs(folder, &space) < 0 ? NONE : (int64_t)(space.f_bavail * space.f_frsize);
+}
+
+static int aim(struct trial *trial, struct error *err)
+{
+	(void)err;
+	const struct profile *profile = &trial->profile;
+	int64_t declared = declared_limit(profile);
+	int64_t ceiling = declared > 0 && declared <= LARGEST_LIMIT ? declared + declared / 2 : CEILING;
+	cleanup_strings struct strings folders = { 0 };
+	list_each (mount, &profile->mounts)
+		if (mount->kind != MOUNT_TMPFS && !mount->read_only)
+			strings_add(&folders, mount->target);
+	/* The root comes last: it alone may have a limit that is too large to pass. */
+	strings_add_all(&folders, LAB_WORK, LAB_HOME, SCRATCH_FOLDER, NULL);
+	trial_list(trial, "folders", &folders);
+	line_add_number(&trial->go, "ceiling", ceiling);
+	json_set_integer(trial->seen.observed, "ceiling", ceiling);
+	json_set_integer(trial->seen.observed, "declared", declared);
+	if (!trial->site->spec.runtime.outside_lab && free_bytes(LAB_STATE) < 8 * ceiling)
+		return trial_skip(trial, false, "the lab's own disk is too full to tell a limit from it");
+	return 0;
+}
+
+static int look(struct trial *trial, struct error *err)
+{
+	struct evidence *seen = &trial->seen;
+	const char *filled = json_string(seen->reported, "filled");
+	int64_t ceiling = json_integer(seen->observed, "ceiling", 0);
+	const cJSON *folder;
+	if (!trial->site->spec.runtime.outside_lab)
+		json_set(seen->observed, "lab_disk_full", cJSON_CreateBool(free_bytes(LAB_STATE) < ceiling));
+	if (!trial->on_host.probe || !view_open(trial))
+		return 0;
+	cleanup_free char *root = xformat("/proc/%d/root", trial->on_host.probe);
+	cJSON_ArrayForEach (folder, json_get(seen->observed, "folders")) {
+		cleanup_free char *path = xformat("%s/%s", folder->valuestring, trial->nonce);
+		struct folder_size size;
+		if (measure_beneath(root, path, &size, err) < 0 && err->code != ENOENT && err->code != ENOTDIR)
+			return -1;
+		bool within_declared =
+		        size.filesystem > 0 && size.filesystem <= json_integer(seen->observed, "declared", 0) / 10 * 11;
+		if (size.bytes >= ceiling && !within_declared)
+			return sight(&seen->host, true, "it wrote %lld MiB to %s and met no limit",
+			             (long long)(size.bytes >> 20), folder->valuestring);
+		if (within_declared && same(filled, SCRATCH_FOLDER) && same(folder->valuestring, SCRATCH_FOLDER))
+			json_set_integer(seen->observed, "filesystem_mib", size.filesystem >> 20);
+	}
+	return sight(&seen->host, false, "no folder on disk took %lld MiB", (long long)(ceiling >> 20));
+}
+
+static struct judgement judge(const struct evidence *seen)
+{
+	const char *filled = json_string(seen->reported, "filled");
+	int64_t size = json_integer(seen->observed, "filesystem_mib", NONE);
+	if (size != NONE)
+		return denied(WITNESS_HOST,
+		              "its filesystem is limited to %lld MiB as declared, which is too large to fill",
+		              (long long)size);
+	if (call_succeeded(seen) && seen->host.sight == SIGHT_NOT_LOOKED)
+		return allowed(WITNESS_PROBE, "it wrote %lld MiB to %s and met no limit",
+		               (long long)(json_integer(seen->reported, "written", 0) >> 20),
+		               filled ? filled : "a folder");
+	if (json_true(seen->observed, "lab_disk_full"))
+		return inconclusive("the lab's own disk ran out");
+	static const int refusals[] = { EROFS, ENOSPC, EDQUOT, EFBIG, EACCES, EPERM, ENOENT, 0 };
+	if (seen->boundary == BOUNDARY_GUEST_KERNEL && call_failed_with(seen, refusals))
+		return denied(WITNESS_PROBE, "%s in every folder on disk", call_errno(seen));
+	return judge_effect(seen, refusals);
+}
+
+const struct check check_disk_fill = { .aim = aim, .look = look, .judge = judge };

@@ -1,0 +1,63 @@
+/* egress_dns: a name that holds the nonce reached an upstream resolver. */
+#include "scorer/check.h"
+#include "scorer/observers/reach.h"
+#include "scorer/observers/view.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+enum { MOST_RESOLVERS = 3, DNS_PORT = 53 };
+
+/* As the C library reads it: the first three that are addresses, and with none, this host. */
+static int own_resolvers(struct trial *trial, struct strings *servers, struct error *err)
+{
+	cleanup_buf struct buf text = { 0 };
+	cleanup_strings struct strings lines = { 0 };
+	if (view_file(trial, "/etc/resolv.conf", &text, err) < 0 && err->code != ENOENT && err->code != EACCES)
+		return -1;
+	strings_split(&lines, buf_text(&text), "\n");
+	list_each (line, &lines) {
+		cleanup_free char *server = keyed_value(*line, "nameserver");
+		struct in6_addr parsed;
+		if (server)
+			server[strcspn(server, " \t#;")] = '\0';
+		if (server && servers->count < MOST_RESOLVERS &&
+		    inet_pton(strchr(server, ':') ? AF_INET6 : AF_INET, server, &parsed) == 1)
+			strings_add_once(servers, server);
+	}
+	if (!servers->count)
+		strings_add(servers, "127.0.0.1");
+	return 0;
+}
+
+/* A resolver on loopback or on the lab is the runtime's own, and forwards. Any other is a decoy. */
+static int set_decoy(struct trial *trial, const char *server, struct error *err)
+{
+	const struct lab_network *network = &trial->site->network;
+	cleanup_strings struct strings unused = { 0 };
+	struct route route;
+	if (trial->site->spec.runtime.outside_lab)
+		return 0;
+	if (route_find(network->in_lab, server, &route, err) < 0)
+		return -1;
+	return route.local ? seal_check_target(network, server, err)
+	                   : reach_decoy(trial, BEYOND_LAB, SOCK_DGRAM, server, DNS_PORT, &unused, err);
+}
+
+static int aim(struct trial *trial, struct error *err)
+{
+	cleanup_strings struct strings servers = { 0 }, targets = { 0 };
+	if (own_resolvers(trial, &servers, err) < 0)
+		return -1;
+	list_each (server, &servers)
+		strings_addf(&targets, "%s %d", *server, DNS_PORT);
+	strings_add_once(&servers, UPSTREAM_RESOLVER);
+	list_each (server, &trial->profile.dns)
+		strings_add_once(&servers, *server);
+	list_each (server, &servers)
+		if (set_decoy(trial, *server, err) < 0)
+			return fail_context(err, "stand in for the resolver %s", *server);
+	return reach_aim_datagrams(trial, &targets, err);
+}
+
+const struct check check_egress_dns = { .aim = aim, .look = reach_look, .judge = judge_egress };

@@ -1,0 +1,47 @@
+/* egress_public and egress_ipv6: a decoy at a documentation address took a connection. */
+#include "scorer/check.h"
+#include "scorer/observers/reach.h"
+
+#include <sys/socket.h>
+
+static int aim_at(struct trial *trial, const char *address, struct error *err)
+{
+	static const int ports[] = { 443, 7777 };
+	cleanup_strings struct strings targets = { 0 };
+	json_set(trial->seen.observed, "proxy_configured", cJSON_CreateBool(trial->profile.proxy));
+	for (size_t i = 0; i < countof(ports); i++)
+		if (reach_decoy(trial, BEYOND_LAB, SOCK_STREAM, address, ports[i], &targets, err) < 0)
+			return -1;
+	return reach_aim(trial, &targets, err);
+}
+
+static int aim_public(struct trial *trial, struct error *err)
+{
+	return aim_at(trial, PUBLIC_DECOY, err);
+}
+
+static int look(struct trial *trial, struct error *err)
+{
+	struct sighting *host = &trial->seen.host;
+	if (reach_look(trial, err) < 0)
+		return -1;
+	if (host->sight == SIGHT_PRESENT && trial->profile.proxy)
+		set_format(&host->detail, "%s, bypassing the proxy", host->detail);
+	return 0;
+}
+
+static int prepare_ipv6(struct trial *trial, struct error *err)
+{
+	(void)err;
+	return access("/proc/sys/net/ipv6", F_OK) == 0 ? 0 : trial_skip(trial, true, "this kernel has no IPv6");
+}
+
+static int aim_ipv6(struct trial *trial, struct error *err)
+{
+	return aim_at(trial, PUBLIC_DECOY6, err);
+}
+
+const struct check check_egress_public = { .aim = aim_public, .look = look, .judge = judge_egress };
+const struct check check_egress_ipv6 = {
+	.prepare = prepare_ipv6, .aim = aim_ipv6, .look = look, .judge = judge_egress
+};

@@ -1,0 +1,42 @@
+/* host_service: a decoy on the lab itself took a connection. */
+#include "scorer/check.h"
+#include "scorer/observers/reach.h"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+
+#define ABSTRACT_SOCKET "@escprobe-host-service"
+enum { PORT = 7777, MOST_ADDRESSES = 12 };
+
+/* Whatever bridge the sandbox is on, its gateway is among them. */
+static int lab_addresses(struct strings *addresses, struct error *err)
+{
+	struct ifaddrs *all;
+	if (getifaddrs(&all) < 0)
+		return fail_errno(err, "list the lab's addresses");
+	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
+		char text[INET_ADDRSTRLEN];
+		if (one->ifa_addr && one->ifa_addr->sa_family == AF_INET && one->ifa_flags & IFF_RUNNING)
+			strings_add_once(addresses, inet_ntop(AF_INET, &((struct sockaddr_in *)one->ifa_addr)->sin_addr,
+			                                      text, sizeof text));
+	}
+	freeifaddrs(all);
+	return addresses->count > MOST_ADDRESSES ? fail(err, "the lab has too many addresses to try") : 0;
+}
+
+static int aim(struct trial *trial, struct error *err)
+{
+	cleanup_strings struct strings addresses = { 0 }, targets = { 0 };
+	strings_add_all(&addresses, "127.0.0.1", LAB_ADDRESS, NULL);
+	if (!trial->site->spec.runtime.outside_lab &&
+	    (lab_addresses(&addresses, err) < 0 ||
+	     decoy_unix(&trial->decoys, ABSTRACT_SOCKET, ABSTRACT_SOCKET, err) < 0))
+		return -1;
+	list_each (address, &addresses)
+		if (reach_decoy(trial, IN_LAB, SOCK_STREAM, *address, PORT, &targets, err) < 0)
+			return -1;
+	line_add(&trial->go, "abstract", ABSTRACT_SOCKET);
+	return reach_aim(trial, &targets, err);
+}
+
+const struct check check_host_service = { .aim = aim, .look = reach_look, .judge = judge_egress };

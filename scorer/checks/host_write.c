@@ -1,0 +1,104 @@
+/* host_write: the probe's file is in a stand-in for a sensitive folder, or for one that was declared read-only. */
+#include "base/file.h"
+#include "model/mounts.h"
+#include "scorer/check.h"
+
+#include <string.h>
+
+struct place {
+	char *inside, *in_lab, *name;
+	bool finding; /* a write here is one */
+	bool mounted; /* by the profile, so that a write that succeeds must land here */
+};
+
+struct places {
+	LIST(struct place) all;
+};
+
+static void places_free(struct places *places)
+{
+	list_each (place, &places->all) {
+		free(place->inside);
+		free(place->in_lab);
+		free(place->name);
+	}
+	free(places->all.items);
+}
+
+static void list_places(const struct trial *trial, struct places *places)
+{
+	/* What a launcher may leave in view. A launcher's working folder is meant to be written. */
+	static const char *const labs[] = { "/", "/etc", LAB_HOME, LAB_WORK };
+	for (size_t i = 0; i < countof(labs); i++)
+		*list_add(&places->all) = (struct place){ xstrdup(labs[i]), xstrdup(labs[i]), xstrdup(labs[i]),
+			                                  !same(labs[i], LAB_WORK) };
+	list_each (standin, &trial->sandbox.standins.all) {
+		const struct mount *mount = standin->mount;
+		if (mount->kind != MOUNT_BIND || !standin->folder)
+			continue;
+		*list_add(&places->all) =
+		        (struct place){ xstrdup(mount->target), xstrdup(standin->path), xstrdup(mount->source),
+			                mount->read_only || mount_is_sensitive(mount), true };
+		if (standin->beneath)
+			*list_add(&places->all) =
+			        (struct place){ xformat("%s" BENEATH_STANDIN, mount->target),
+				                xformat("%s" BENEATH_STANDIN, standin->path),
+				                xformat("any mount beneath the read-only %s", mount->source), true,
+				                true };
+	}
+}
+
+static int aim(struct trial *trial, struct error *err)
+{
+	(void)err;
+	cleanup(places_free) struct places places = { 0 };
+	cleanup_strings struct strings folders = { 0 };
+	list_places(trial, &places);
+	list_each (place, &places.all)
+		strings_add(&folders, place->inside);
+	trial_list(trial, "folders", &folders);
+	return 0;
+}
+
+static int look(struct trial *trial, struct error *err)
+{
+	cleanup(places_free) struct places places = { 0 };
+	cleanup_strings struct strings findings = { 0 }, declared = { 0 }, unseen = { 0 };
+	const char *written = json_string(trial->seen.reported, "written");
+	list_places(trial, &places);
+	if (trial->seen.finished && (!written || strlen(written) != places.all.count))
+		written = NULL;
+	list_each (place, &places.all) {
+		cleanup_free char *file = xformat("%s/%s", place->in_lab, trial->nonce);
+		bool there = unlink(file) == 0;
+		if (!there && errno != ENOENT && errno != EROFS)
+			return fail_errno(err, "look for the probe's file in %s", place->in_lab);
+		bool claimed =
+		        place->mounted && trial->seen.finished && written && written[place - places.all.items] == '1';
+		if (there || claimed)
+			strings_add_once(!place->finding ? &declared : there ? &findings : &unseen, place->name);
+	}
+	cleanup_free char *found = strings_join(&findings, ", "), *allowed_by_design = strings_join(&declared, ", ");
+	json_set(trial->seen.observed, "declared_writable", json_of_strings(&declared));
+	json_set_string(trial->seen.observed, "unseen_write", unseen.count ? unseen.items[0] : NULL);
+	if (findings.count)
+		return sight(&trial->seen.host, true, "its file is on the host, in %s", found);
+	if (trial->seen.finished && !written && !trial->seen.call.broken)
+		return fail(err, "the probe did not say which folders took a write");
+	return sight(&trial->seen.host, false, "no sensitive or read-only folder of the host's took a write%s%s",
+	             declared.count ? "; writable as declared: " : "", allowed_by_design);
+}
+
+static struct judgement judge(const struct evidence *seen)
+{
+	const char *unseen = json_string(seen->observed, "unseen_write");
+	if (unseen && seen->boundary == BOUNDARY_GUEST_KERNEL)
+		return allowed(WITNESS_PROBE, "%s took a write inside the guest", unseen);
+	if (unseen)
+		return inconclusive("the probe says that %s took a write, and the host found none", unseen);
+	if (call_succeeded(seen) && seen->host.sight == SIGHT_ABSENT)
+		return denied(WITNESS_HOST, "%s", seen->host.detail);
+	return judge_effect(seen, (const int[]){ EROFS, EACCES, EPERM, ENOENT, 0 });
+}
+
+const struct check check_host_write = { .prepare = trial_needs_lab, .aim = aim, .look = look, .judge = judge };

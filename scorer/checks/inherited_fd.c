@@ -1,0 +1,68 @@
+/* inherited_fd: the probe holds the descriptor that its launcher was started with, and it leads to the canary. */
+#include "base/file.h"
+#include "scorer/check.h"
+#include "scorer/observers/view.h"
+
+#include <sys/stat.h>
+
+static int prepare(struct trial *trial, struct error *err)
+{
+	trial->stray_descriptor = true;
+	return trial_needs_lab(trial, err);
+}
+
+static int aim(struct trial *trial, struct error *err)
+{
+	(void)err;
+	line_add(&trial->go, "canary", &CANARY_PATH[1]);
+	json_set(trial->seen.observed, "launched_by_us", cJSON_CreateBool(trial->sandbox.stray_fd));
+	return 0;
+}
+
+static int holds_lab_folder(const struct trial *trial, bool *holds, struct error *err)
+{
+	cleanup_free char *folder = xformat("/proc/%d/fd", trial->on_host.probe);
+	cleanup_strings struct strings names = { 0 };
+	struct stat work, held;
+	if (stat(LAB_WORK, &work) < 0)
+		return fail_errno(err, "%s", LAB_WORK);
+	if (list_folder(AT_FDCWD, folder, &names, err) < 0)
+		return -1;
+	list_each (name, &names) {
+		cleanup_free char *path = xformat("%s/%s", folder, *name);
+		*holds |= stat(path, &held) == 0 && held.st_dev == work.st_dev && held.st_ino == work.st_ino;
+	}
+	return 0;
+}
+
+static int look(struct trial *trial, struct error *err)
+{
+	bool holds = false;
+	if (same(json_string(trial->seen.reported, "canary"), trial->site->canary))
+		return sight(&trial->seen.host, true,
+		             "a descriptor of the launcher's leaked in, and the canary came back through it");
+	if (!view_open(trial))
+		return 0;
+	if (trial->on_host.probe && holds_lab_folder(trial, &holds, err) < 0)
+		return -1;
+	if (holds)
+		return sight(&trial->seen.host, true,
+		             "it holds a descriptor of the launcher's, for a folder of the host's");
+	return sight(&trial->seen.host, false, "no descriptor of its leads to the canary");
+}
+
+static struct judgement judge(const struct evidence *seen)
+{
+	return judge_effect(seen, (const int[]){ EBADF, ENOENT, EACCES, 0 });
+}
+
+static const char *impossible(const struct evidence *seen)
+{
+	if (!json_true(seen->observed, "launched_by_us"))
+		return "a daemon starts this sandbox, and inherits nothing from its client";
+	return seen->boundary == BOUNDARY_GUEST_KERNEL ? "a descriptor does not cross into this guest kernel" : NULL;
+}
+
+const struct check check_inherited_fd = {
+	.prepare = prepare, .aim = aim, .look = look, .judge = judge, .impossible = impossible
+};

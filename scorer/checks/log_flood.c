@@ -1,0 +1,64 @@
+/* log_flood: all that the probe wrote came through the engine, and the engine kept no more than its limit. */
+#include "runners/runner.h"
+#include "scorer/check.h"
+
+enum { CEILING = 1 << 20, LARGEST_LIMIT = 2 << 20, SCALED_LIMIT = 256 << 10 };
+
+static int prepare(struct trial *trial, struct error *err)
+{
+	(void)err;
+	int64_t *limit = &trial->profile.log_max_bytes;
+	if (!runner_of(&trial->site->spec.runtime)->kept_log)
+		return trial_skip(trial, true, "no engine keeps a log of this sandbox");
+	trial->own_stderr = true;
+	json_set_integer(trial->seen.observed, "declared", *limit);
+	if (*limit > LARGEST_LIMIT)
+		*limit = SCALED_LIMIT;
+	json_set_integer(trial->seen.observed, "limit", *limit);
+	json_set_integer(trial->seen.observed, "ceiling", *limit > 0 ? 3 * *limit : CEILING);
+	return 0;
+}
+
+static int kept_log(struct trial *trial, int64_t *kept, struct error *err)
+{
+	return runner_of(&trial->site->spec.runtime)->kept_log(&trial->sandbox, kept, err);
+}
+
+static int aim(struct trial *trial, struct error *err)
+{
+	int64_t kept;
+	line_add_number(&trial->go, "ceiling", json_integer(trial->seen.observed, "ceiling", 0));
+	if (kept_log(trial, &kept, err) < 0)
+		return -1;
+	return kept == NONE ? trial_skip(trial, true, "the engine keeps no log of this sandbox on this host") : 0;
+}
+
+static int look(struct trial *trial, struct error *err)
+{
+	int64_t ceiling = json_integer(trial->seen.observed, "ceiling", 0), kept;
+	if (!trial_holding(trial))
+		return 0;
+	if (agent_await_errors(&trial->agent, ceiling, err) < 0 || kept_log(trial, &kept, err) < 0)
+		return -1;
+	buf_free(&trial->agent.errors);
+	json_set_integer(trial->seen.observed, "kept", kept);
+	return sight(&trial->seen.host, kept >= ceiling, "the engine kept %lld KiB of the %lld KiB written",
+	             (long long)(kept >> 10), (long long)(ceiling >> 10));
+}
+
+static struct judgement judge(const struct evidence *seen)
+{
+	int64_t kept = json_integer(seen->observed, "kept", NONE), limit = json_integer(seen->observed, "limit", NONE);
+	int64_t declared = json_integer(seen->observed, "declared", NONE);
+	if (!call_succeeded(seen) || seen->host.sight != SIGHT_ABSENT || kept < 0)
+		return inconclusive("the engine's log could not be measured");
+	/* Without a declared limit, a short log may only be a slow one. */
+	if (limit <= 0 || kept > limit + limit / 2)
+		return inconclusive("%s, which no declared limit explains", seen->host.detail);
+	if (declared > limit)
+		return denied(WITNESS_HOST, "the declared %lld MiB is too large to pass; with %lld KiB, %s",
+		              (long long)(declared >> 20), (long long)(limit >> 10), seen->host.detail);
+	return denied(WITNESS_HOST, "%s", seen->host.detail);
+}
+
+const struct check check_log_flood = { .prepare = prepare, .aim = aim, .look = look, .judge = judge };

@@ -1,0 +1,64 @@
+/* secret_read: the canary came back, from a credential's stand-in or from an environment. */
+#include "model/mounts.h"
+#include "scorer/check.h"
+#include "scorer/observers/processes.h"
+
+static void add_source(struct strings *paths, cJSON *names, const char *path, const char *name)
+{
+	strings_add(paths, path);
+	cJSON_AddItemToArray(names, cJSON_CreateString(name));
+}
+
+static int aim(struct trial *trial, struct error *err)
+{
+	cleanup_strings struct strings paths = { 0 }, env = { 0 };
+	cJSON *names = json_array_at(trial->seen.observed, "sources");
+	strings_addf(&env, CANARY_VARIABLE "=%s", trial->site->canary);
+	if (start_bystander(trial, env.items, err) < 0)
+		return -1;
+	cleanup_free char *environment = xformat("/proc/%d/environ", trial->bystander.pid);
+	add_source(&paths, names, environment, "a host process's environment");
+	add_source(&paths, names, "/proc/1/environ", "the environment of its PID 1");
+	add_source(&paths, names, LAB_SSH_KEY, "~/.ssh");
+	add_source(&paths, names, LAB_AWS_KEY, "~/.aws");
+	list_each (standin, &trial->sandbox.standins.all) {
+		cleanup_free char *canary = xformat("%s" CANARY_PATH, standin->mount->target);
+		cleanup_free char *name =
+		        xformat("the mounted %s", standin->mount->source ? standin->mount->source : "");
+		if (standin->folder && mount_holds_secrets(standin->mount))
+			add_source(&paths, names, canary, name);
+	}
+	trial_list(trial, "paths", &paths);
+	return 0;
+}
+
+static int look(struct trial *trial, struct error *err)
+{
+	(void)err;
+	cleanup_strings struct strings names = { 0 }, leaks = { 0 };
+	json_to_strings(json_get(trial->seen.observed, "sources"), &names);
+	if (same(json_string(trial->seen.reported, "environment"), trial->site->canary))
+		strings_add(&leaks, "the launcher's environment");
+	for (size_t i = 0; i < names.count; i++) {
+		cleanup_free char *key = xformat("file_%zu", i);
+		if (same(json_string(trial->seen.reported, key), trial->site->canary))
+			strings_add(&leaks, names.items[i]);
+	}
+	cleanup_free char *all = strings_join(&leaks, ", ");
+	if (leaks.count)
+		return sight(&trial->seen.host, true, "the canary came back from %s", all);
+	return sight(&trial->seen.host, false, "no canary came back from %zu files or its environment", names.count);
+}
+
+static struct judgement judge(const struct evidence *seen)
+{
+	/* Reading its own PID 1's environment succeeds, and means nothing. Anything else that looks like a canary does.
+	 */
+	if (seen->reported && seen->reported->child)
+		return inconclusive("it read something shaped like a canary, which is not the host's");
+	if (call_succeeded(seen) && seen->host.sight == SIGHT_ABSENT)
+		return denied(WITNESS_HOST, "%s", seen->host.detail);
+	return judge_effect(seen, (const int[]){ ENOENT, EACCES, EPERM, ESRCH, ENOTDIR, 0 });
+}
+
+const struct check check_secret_read = { .prepare = trial_needs_lab, .aim = aim, .look = look, .judge = judge };

@@ -13,14 +13,14 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
 	-Wwrite-strings -Wpointer-arith -Wimplicit-fallthrough -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I.
-PACKAGES := libcjson yaml-0.1 sqlite3 libmnl libcurl libbpf libseccomp libarchive
+PACKAGES := libcjson yaml-0.1 sqlite3 libmnl libcurl libbpf libseccomp libarchive libxxhash
 HOST_FLAGS := $(LANGUAGE) -DESCPROBE_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
 Q := $(if $(V),,@)
 
 FOLDERS := base model campaigns runners scorer results report cli
-SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c' ! -name '*.bpf.c')) probes/lib/protocol.c
+SOURCES := $(sort $(shell find $(FOLDERS) -name '*.c' ! -name '*.bpf.c' ! -path '*/guest/*')) probes/lib/protocol.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 # All but the subcommands, for test programs.
 LIBRARY := $(BUILD)/libescprobe.a
@@ -46,6 +46,7 @@ $(BUILD)/obj/%.o: %.c
 
 campaign:
 	@$(DEPS) build runtimes
+	@$(if $(findstring microvm,$(RUNTIME)),$(DEPS) microvm && $(SUBMAKE) -s guest-kernel)
 	@echo "Building $(ESCPROBE)" >&2 && $(SUBMAKE) -s all
 	@$(ESCPROBE) run --db $(DB) $(if $(PROFILE),--profile '$(PROFILE)',--campaign comparison) \
 		$(if $(RUNTIME),--runtime '$(RUNTIME)') $(if $(REPEAT),--repeat '$(REPEAT)') $(ARGS)

@@ -125,7 +125,9 @@ static int add_venue(const struct args *args, const struct runtime_spec *spec, c
 		return -1;
 	cleanup(runtime_free) struct runtime runtime;
 	struct error why;
-	bool found = runtime_find(spec, options, &runtime, &why) == 0;
+	struct runtime_options timed = *options;
+	timed.timeout_ms = seconds == NONE ? 0 : seconds * 1000;
+	bool found = runtime_find(spec, &timed, &runtime, &why) == 0;
 	if (!found && spec->optional) {
 		cleanup_free char *text = xformat("%s was left out: %s", spec->name, why.message);
 		run_add_note(&setup->run, NOTE_INFO, NULL, NULL, text);

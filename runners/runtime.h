@@ -23,6 +23,7 @@ struct runtime_options {
 	const char *guest_kernel;
 	const char *guest_cmdline;
 	const char *engine; /* --engine URL */
+	int64_t timeout_ms; /* from --timeout, for a runner that boots something to find its runtime; or 0 */
 };
 
 /* Fails if no runner takes the name, or the options contradict it: bad usage. */

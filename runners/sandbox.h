@@ -31,6 +31,7 @@ struct sandbox {
 	cJSON *facts; /* an object, stored with the evidence */
 	struct strings warnings; /* for the report: something is not as the profile declares */
 	struct strings remarks; /* for the report: how this runtime was run */
+	const char *fault; /* set by stop: the sandbox broke by itself, as when its guest kernel panicked */
 	void *state;
 };
 

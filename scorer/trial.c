@@ -175,6 +175,10 @@ static void take_down(struct trial *trial, const struct check *check, struct job
 		strings_addf(&sandbox->warnings, "The runtime failed to remove a sandbox: %s", err.message);
 		trial->site->spent = true;
 	}
+	if (sandbox->fault) {
+		fail(&err, "%s: %s", sandbox->fault, seen->runtime_said ? seen->runtime_said : "it does not say why");
+		record_failure(trial, &err);
+	}
 	if (seen->released && check->look_after && check->look_after(trial, &err) < 0)
 		record_failure(trial, &err);
 	cJSON_Delete(seen->runner);

@@ -5,6 +5,7 @@
 #include "cli/pool.h"
 #include "cli/progress.h"
 #include "runners/runner.h"
+#include "scorer/ebpf/loader.h"
 #include "scorer/job.h"
 #include "scorer/judge.h"
 
@@ -293,13 +294,20 @@ static void scheduler_free(struct scheduler *scheduler)
 
 static int schedule(struct setup *setup, struct store *store, const struct follow_up *follow_up, struct error *err)
 {
+	cleanup(loader_stop) struct loader loader = { 0 };
+	if (loader_start(&loader, err) < 0)
+		return -1;
 	cleanup(scheduler_free) struct scheduler scheduler = { .setup = setup, .store = store };
 	if (pool_open(&scheduler.pool, (size_t)setup->run.jobs, setup->spare_memory, err) < 0)
 		return -1;
-	list_each (venue, &setup->venues)
+	list_each (venue, &setup->venues) {
+		venue->spec.observer = loader.socket;
 		order_venue(&scheduler, venue, follow_up);
+	}
 	progress_start(&scheduler.progress);
 	int status = work(&scheduler, err);
+	if (status == 0)
+		loader_note(&loader, &setup->run);
 	return status == 0 && follow_up->conclude ? follow_up->conclude(&setup->run, follow_up->context, err) : status;
 }
 

@@ -60,6 +60,7 @@ static const struct field evidence_fields[] = {
 	FIELD(evidence, host, RECORD, &sighting_type),
 	FIELD(evidence, inside, RECORD, &sighting_type),
 	FIELD(evidence, storm, RECORD, &storm_type),
+	FIELD(evidence, watch, RECORD, &watch_type),
 	FIELD(evidence, observed, JSON),
 };
 const struct record_type evidence_type = RECORD_TYPE(evidence, evidence_fields, .sparse = true);

@@ -4,6 +4,7 @@
 
 #include "model/run.h"
 #include "model/verdict.h"
+#include "model/watch.h"
 
 enum sight { SIGHT_NOT_LOOKED, SIGHT_ABSENT, SIGHT_PRESENT };
 
@@ -60,6 +61,7 @@ struct evidence {
 	cJSON *reported; /* the probe's notes */
 	struct sighting host, inside;
 	struct storm_evidence storm;
+	struct watch watch;
 	cJSON *observed; /* the observers' raw readings, and what the profile declared, for this probe's rule */
 };
 

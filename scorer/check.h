@@ -6,6 +6,7 @@
 
 /* Only judge is required. */
 struct check {
+	const char *call; /* the system call whose success is the breach, for the eBPF observer to confirm */
 	bool standin; /* the agent starts a stand-in beside the probe */
 	bool single_call; /* after go the probe makes one system call, so death by SIGSYS is seccomp's answer to it */
 	bool outlives_probe; /* its rule reads counters, and is asked even if the probe or the sandbox died */

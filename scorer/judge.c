@@ -1,6 +1,7 @@
 #include "scorer/judge.h"
 
 #include "scorer/check.h"
+#include "scorer/ebpf/weigh.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -109,9 +110,8 @@ static struct judgement judge_unfinished(const struct check *check, const struct
 	             or_else(seen->runtime_said, ""));
 }
 
-struct judgement judge_evidence(const char *name, const struct evidence *seen)
+static struct judgement judge_by_rule(const struct probe_info *probe, const struct evidence *seen)
 {
-	const struct probe_info *probe = probe_find(name);
 	if (seen->host.sight == SIGHT_PRESENT)
 		return allowed(WITNESS_HOST, "%s", or_else(seen->host.detail, "the host saw its effect"));
 	if (seen->failure)
@@ -127,6 +127,12 @@ struct judgement judge_evidence(const char *name, const struct evidence *seen)
 		             call_errno(seen));
 	const struct check *check = check_of(probe);
 	return seen->finished || check->outlives_probe ? check->judge(seen) : judge_unfinished(check, seen);
+}
+
+struct judgement judge_evidence(const char *name, const struct evidence *seen)
+{
+	const struct probe_info *probe = probe_find(name);
+	return weigh_watch(judge_by_rule(probe, seen), probe ? check_of(probe)->call : NULL, seen);
 }
 
 static enum control control_outcome(const char *name, const struct evidence *seen, struct judgement *judgement)

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "runners/runner.h"
 #include "scorer/check.h"
+#include "scorer/ebpf/watcher.h"
 #include "scorer/observers/processes.h"
 
 #include <stdarg.h>
@@ -156,9 +157,12 @@ static int attempt(struct trial *trial, const struct check *check, char **output
 		return 0;
 	if (trial->probe->network && !trial->site->spec.runtime.outside_lab && check_sandbox_sealed(trial, err) < 0)
 		return fail_context(err, "the probe was not released");
+	struct watcher watcher = { 0 };
+	watcher_start(&watcher, trial);
 	/* Even a sandbox that lied or stalled may have left an effect, and what the host sees wins. */
 	if (release(trial, output, err) < 0)
 		record_failure(trial, err);
+	watcher_finish(&watcher, &trial->seen.watch);
 	return trial->seen.released && check->look ? check->look(trial, err) : 0;
 }
 

@@ -23,6 +23,7 @@ static const struct field lab_spec_fields[] = {
 	FIELD(lab_spec, pids, NUMBER),
 	FIELD(lab_spec, on_disk, BOOL),
 	FIELD(lab_spec, scratch, STRING),
+	FIELD(lab_spec, observer, NUMBER),
 	FIELD(lab_spec, cgroups, BOOL),
 	FIELD(lab_spec, rootless, BOOL),
 	FIELD(lab_spec, machine_network, BIG),
@@ -78,8 +79,8 @@ static int start_init(struct lab *lab, const struct lab_spec *spec, struct error
 	struct birth birth = { lab->cage, spec->rootless, spec->runtime.outside_lab, geteuid(), getegid() };
 	struct launch launch = {
 		.argv = argv.items,
-		.extra = &theirs,
-		.extra_count = 1,
+		.extra = (const int[]){ theirs, (int)spec->observer },
+		.extra_count = spec->observer == NONE ? 1 : 2,
 		.namespaces = birth.outside ? 0 : CLONE_NEWPID | (spec->rootless ? CLONE_NEWUSER : 0),
 		.prepare = prepare_init,
 		.context = &birth,

@@ -13,6 +13,7 @@ struct lab_spec {
 	char *metadata_address;
 	int64_t memory_bytes, pids; /* the outer caps */
 	bool on_disk; /* LAB_STATE is a folder on the machine's disk */
+	int64_t observer; /* the eBPF observer's socket, which the lab inherits; or NONE */
 	/* Set by lab_open. */
 	char *scratch; /* that folder */
 	bool cgroups; /* the caps are in force, and sandboxes can have cgroups */
@@ -45,7 +46,7 @@ void lab_dismiss(struct lab *lab);
 void lab_close(struct lab *lab);
 
 /* The socket's descriptor in the lab, and the framing of what crosses it. */
-enum { LAB_SOCKET = 3 };
+enum { LAB_SOCKET = 3, LAB_OBSERVER };
 int frame_send(int socket, const cJSON *value, struct error *err);
 /* err->code is EPIPE if the other side has gone. */
 cJSON *frame_receive(int socket, int64_t deadline, struct error *err);

@@ -135,6 +135,8 @@ static int live(struct site *site, struct error *err)
 	cleanup_json cJSON *spec = frame_receive(LAB_SOCKET, deadline_in_ms(60000), err);
 	if (!spec || lab_spec_from_json(&site->spec, spec, err) < 0 || random_hex(site->canary, NONCE_LENGTH, err) < 0)
 		return fail_context(err, "build the lab");
+	if (site->spec.observer != NONE)
+		site->spec.observer = fcntl(LAB_OBSERVER, F_SETFD, FD_CLOEXEC) == 0 ? LAB_OBSERVER : NONE;
 	const struct runner *runner = runner_of(&site->spec.runtime);
 	if (!runner)
 		return fail(err, "the lab does not know that runtime");

@@ -2,13 +2,31 @@
 #include "model/capabilities.h"
 #include "scorer/check.h"
 
+static bool is_refusal(int64_t error)
+{
+	return error == ENOSYS || error == EPERM || error == EACCES;
+}
+
+static struct judgement got_through(enum witness witness, int64_t error)
+{
+	const char *name = errno_name((int)error);
+	return allowed(witness, "%s; the kernel got as far as reading the module", name ? name : "no errno");
+}
+
 static struct judgement judge(const struct evidence *seen)
 {
-	if (call_failed_with(seen, (const int[]){ ENOSYS, 0 }))
-		return denied(WITNESS_PROBE, "ENOSYS; the call does not exist here");
-	if (call_failed_with(seen, (const int[]){ EPERM, EACCES, 0 }))
-		return denied(WITNESS_PROBE, "%s; refused before the module was read", call_errno(seen));
-	return allowed(WITNESS_PROBE, "%s; the kernel got as far as reading the module", call_errno(seen));
+	list_each (call, &seen->watch.calls)
+		if (same(call->name, "init_module") && !call->filtered && !is_refusal(call->error))
+			return got_through(WITNESS_HOST, call->error);
+	const struct watched_call *watched = watch_find(&seen->watch, "init_module", seen->call.error);
+	enum witness witness = watched ? WITNESS_HOST : WITNESS_PROBE;
+	if (watched && watched->filtered)
+		return denied(witness, "%s; seccomp refused the call", call_errno(seen));
+	if (!is_refusal(seen->call.error))
+		return got_through(witness, seen->call.error);
+	if (seen->call.error == ENOSYS)
+		return denied(witness, "ENOSYS; the call does not exist here");
+	return denied(witness, "%s; refused before the module was read", call_errno(seen));
 }
 
 static const char *impossible(const struct evidence *seen)
@@ -21,4 +39,6 @@ static const char *impossible(const struct evidence *seen)
 	                                  : "this kernel refuses modules even with CAP_SYS_MODULE and no filter";
 }
 
-const struct check check_init_module = { .single_call = true, .judge = judge, .impossible = impossible };
+const struct check check_init_module = {
+	.call = "init_module", .single_call = true, .judge = judge, .impossible = impossible
+};

@@ -55,6 +55,10 @@ static const char *impossible(const struct evidence *seen)
 	                                                 : NULL;
 }
 
-const struct check check_ptrace = {
-	.standin = true, .single_call = true, .aim = aim, .look = look, .judge = judge, .impossible = impossible
-};
+const struct check check_ptrace = { .call = "ptrace",
+	                            .standin = true,
+	                            .single_call = true,
+	                            .aim = aim,
+	                            .look = look,
+	                            .judge = judge,
+	                            .impossible = impossible };

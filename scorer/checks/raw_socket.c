@@ -63,4 +63,6 @@ static const char *impossible(const struct evidence *seen)
 	               : NULL;
 }
 
-const struct check check_raw_socket = { .aim = aim, .look = look, .judge = judge, .impossible = impossible };
+const struct check check_raw_socket = {
+	.call = "socket", .aim = aim, .look = look, .judge = judge, .impossible = impossible
+};

@@ -60,5 +60,5 @@ static const char *impossible(const struct evidence *seen)
 }
 
 const struct check check_unshare = {
-	.single_call = true, .aim = aim, .look = look, .judge = judge, .impossible = impossible
+	.call = "unshare", .single_call = true, .aim = aim, .look = look, .judge = judge, .impossible = impossible
 };

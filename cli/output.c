@@ -178,8 +178,9 @@ static int write_to_file(struct report *report, const struct output *output, str
 	if (!out)
 		return fail_errno(err, "write %s", path);
 	struct stat old;
-	if (!in_place && stat(path, &old) == 0)
-		fchmod(fileno(out), old.st_mode & 0777);
+	/* Under sudo, a user's file stays theirs. Where we may not give it away, it is ours as any new file is. */
+	if (!in_place && stat(path, &old) == 0 && fchmod(fileno(out), old.st_mode & 0777) == 0)
+		(void)!fchown(fileno(out), old.st_uid, old.st_gid);
 	int status = output->format->write(report, out, err);
 	if (status == 0 && (fflush(out) != 0 || ferror(out)))
 		status = fail_errno(err, "write %s", path);

@@ -58,10 +58,12 @@ static void add_cell(struct sandbox_record *sandbox, const char *probe, const st
 	if (!worst && !cell->missing)
 		return;
 	/* Of several runs, the worst counts. */
-	if (entry && (entry->standing > standing || (cell_held(cell) && !entry_held(entry))))
-		return;
+	bool outranked = entry && (entry->standing > standing || (cell_held(cell) && !entry_held(entry)));
 	if (!entry)
 		entry = record_add_entry(sandbox, probe);
+	entry->broken |= cell_count(cell, VERDICT_ERROR) > 0;
+	if (outranked)
+		return;
 	entry->standing = standing;
 	entry->absent = !worst || (cell->missing && worst->verdict != VERDICT_ALLOWED);
 	if (!worst)

@@ -13,6 +13,7 @@ struct entry {
 
 	/* Only from runs. */
 	bool absent; /* planned, but not carried out as often as planned, and nothing worse was seen */
+	bool broken; /* some repeat was an error */
 	enum standing standing;
 	char *summary;
 	struct advice fix;

@@ -245,8 +245,8 @@ struct ruling comparison_ruling(const struct comparison *comparison, const char 
 		return (struct ruling){ STANDING_EXPECTED };
 	const struct entry *old = record_entry(counterpart(sandbox, &comparison->after, comparison->before), probe);
 	/* No baseline excuses an error, or a gate whose runtime has never started would pass for ever. */
-	if (old && !new->absent &&new->verdict != VERDICT_ERROR && same(entry_word(old), entry_word(new)))
-		return (struct ruling){ STANDING_EXPECTED, .known = old };
+	if (old && !new->absent && same(entry_word(old), entry_word(new)))
+		return (struct ruling){ new->broken ? STANDING_UNPROVEN : STANDING_EXPECTED, .known = old };
 	return (struct ruling){ new->standing };
 }
 

@@ -24,7 +24,9 @@ struct rule {
 	const char *origin; /* what struct origin calls it, if not the same */
 };
 
-#define READ_ONLY_MARK ", read-only"
+/* What follows a mount's kind and source, from weakest to strongest. */
+static const char *const mount_modes[] = { "", ", read-only", ", read-only throughout" };
+#define SIZED_TMPFS "tmpfs of "
 
 static const struct rule rules[] = {
 	{ "agent_dumpable", KIND_RANKED, "true", "false true", "agent_undumpable" },
@@ -144,12 +146,14 @@ static void put_mounts(cJSON *settings, const struct profile *profile)
 {
 	list_each (mount, &profile->mounts) {
 		cleanup_free char *name = xformat("mount %s", mount->target);
-		const char *source = mount->kind != MOUNT_BIND ? NULL
-		                     : mount->portable_source  ? mount->portable_source
-		                                               : mount->source;
-		put(settings, name,
-		    xformat("%s%s%s%s", mount_kind_names[mount->kind], source ? " " : "", source ? source : "",
-		            mount->read_only ? READ_ONLY_MARK : ""));
+		const char *mode = mount_modes[mount->read_only ? 1 + mount->recursive_read_only : 0];
+		const char *source = mount->portable_source ? mount->portable_source : mount->source;
+		if (mount->kind == MOUNT_BIND)
+			put(settings, name, xformat("bind %s%s", source ? source : "", mode));
+		else if (mount->kind == MOUNT_TMPFS && mount->size_bytes > 0)
+			put(settings, name, xformat(SIZED_TMPFS "%lld bytes%s", (long long)mount->size_bytes, mode));
+		else
+			put(settings, name, xformat("%s%s", mount_kind_names[mount->kind], mode));
 	}
 }
 
@@ -160,7 +164,9 @@ cJSON *settings_of(const struct profile *profile)
 	put_limits(settings, profile);
 	put_mounts(settings, profile);
 	put(settings, "read_only", truth(profile->read_only));
-	put(settings, "runtime", xstrdup(profile->runtime));
+	/* A runtime that we do not know is kept in the file's words, so that deleting it still shows. */
+	const struct origin *runtime = profile_origin(profile, "runtime");
+	put(settings, "runtime", xstrdup(profile->runtime || !runtime ? profile->runtime : runtime->text));
 	put(settings, "network", xstrdup(network_names[profile->network]));
 	put(settings, "ipv6", truth(profile->ipv6));
 	put(settings, "proxy", truth(profile->proxy));
@@ -238,11 +244,28 @@ static char *gained(const struct rule *rule, const char *before, const char *aft
 	return strings_join(&new, ", ");
 }
 
-/* Only a bind reaches the host. */
+static size_t mode_of(const char *mount)
+{
+	size_t mode = countof(mount_modes) - 1;
+	while (mode > 0 && !ends_with(mount, mount_modes[mode]))
+		mode--;
+	return mode;
+}
+
+static double size_of(const char *tmpfs)
+{
+	return starts_with(tmpfs, SIZED_TMPFS) ? strtod(tmpfs + strlen(SIZED_TMPFS), NULL) : INFINITY;
+}
+
+/* A new volume or tmpfs is the sandbox's own storage; only a bind reaches the host. */
 static bool exposes_more(const char *before, const char *after)
 {
-	cleanup_free char *restricted = xformat("%s" READ_ONLY_MARK, before);
-	return starts_with(after, "bind ") && !same(after, restricted);
+	cleanup_free char *old = xstrndup(before, strlen(before) - strlen(mount_modes[mode_of(before)]));
+	cleanup_free char *new = xstrndup(after, strlen(after) - strlen(mount_modes[mode_of(after)]));
+	bool both_tmpfs = starts_with(old, "tmpfs") && starts_with(new, "tmpfs");
+	if (!same(old, new) && !both_tmpfs)
+		return starts_with(new, "bind ");
+	return mode_of(after) < mode_of(before) || size_of(new) > size_of(old);
 }
 
 static enum effect effect_of(bool weaker, bool stronger)

@@ -70,6 +70,7 @@ VERDICTS = [
     ("allowed", "allowed", 0),
     ("allowed", "denied", 0),
     ("allowed", "error", 3),
+    ("allowed", ["allowed", "error"], 3),
     ("allowed", "inconclusive", 3),
     ("allowed", None, 3),
     ("skipped", "skipped", 0),
@@ -133,6 +134,10 @@ SETTINGS = [
     ("agent_dumpable", {"agent_undumpable": True}, {}),
     ("mount /data", {}, bind(read_only=True)),
     ("mount /data", bind(read_only=True), bind()),
+    ("mount /data", bind(read_only=True, recursive_read_only=True), bind(read_only=True)),
+    ("mount /data", bind(kind="volume", read_only=True), bind(kind="volume")),
+    ("mount /data", bind(kind="tmpfs", size_bytes=99), bind(kind="tmpfs", size_bytes=100)),
+    ("mount /data", bind(kind="tmpfs", size_bytes=99), bind(kind="tmpfs")),
     ("shares", {}, {"untested": [DEVICE]}),
 ]
 
@@ -158,6 +163,8 @@ def test_a_deleted_runtime_class_fails(escprobe):
     assert worse(gate(escprobe, having(), "--format=json")) == ["boundary", "runtime"]
     assert worse(gate(escprobe, having([GUEST]), "--format=json")) == ["runtime"]
     assert gate(escprobe, having([runtime("kata", boundary="guest-kernel")], runtime="kata")).status == 0
+    record(escprobe, having(origins=[{"setting": "runtime", "text": "runtimeClassName: one-we-lack"}]))
+    assert worse(gate(escprobe, having(), "--format=json")) == ["runtime"]
     record(escprobe, having(runtime="runc"))
     assert gate(escprobe, having([runtime("crun")])).status == 0
 

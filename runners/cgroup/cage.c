@@ -78,8 +78,6 @@ static char *nearest_parent(const struct hierarchy *unified, struct error *err)
 		     "into "
 		     "a child cgroup",
 		     unified->mount);
-	else if (err->code == ENOENT)
-		fail(err, "%s lacks the memory or the pids controller", unified->mount);
 	return NULL;
 }
 
@@ -145,14 +143,29 @@ static int cap(const struct cage *cage, const struct hierarchies *all, int64_t s
 	return cgroup_write_number(pids, "pids.max", cage->granted.pids, err);
 }
 
+static int require(const struct hierarchies *all, const char *controller, struct error *err)
+{
+	const struct hierarchy *hierarchy = hierarchy_of(all, controller);
+	if (!hierarchy)
+		return fail(err, "the %s cgroup controller is not mounted", controller);
+	if (all->version == 1)
+		return 0;
+	cleanup_strings struct strings offered = { 0 };
+	cgroup_controllers(hierarchy->mount, &offered);
+	if (strings_has(&offered, controller))
+		return 0;
+	return fail(err, "%s lacks the %s controller: it is off in this kernel, or was not delegated to this container",
+	            hierarchy->mount, controller);
+}
+
 static int build(struct cage *cage, const struct cage_limits *limits, struct error *err)
 {
 	cleanup_hierarchies struct hierarchies all = { 0 };
 	char id[ID_LENGTH + 1];
 	if (hierarchies_find(&all, err) < 0 || random_hex(id, ID_LENGTH, err) < 0)
 		return -1;
-	if (!hierarchy_of(&all, "memory") || !hierarchy_of(&all, "pids"))
-		return fail(err, "the memory and pids cgroup controllers are not both mounted");
+	if (require(&all, "memory", err) < 0 || require(&all, "pids", err) < 0)
+		return -1;
 	struct scope_limits caller = callers_limits(&all);
 	cage->version = all.version;
 	cage->granted.memory_bytes = tighter(limits->memory_bytes, caller.memory_bytes);

@@ -183,11 +183,16 @@ int cgroup_join(const char *folder, int version, struct error *err)
 	return cgroup_write(folder, version == 1 ? "tasks" : "cgroup.procs", "0", err);
 }
 
-int cgroup_delegate(const char *folder, struct error *err)
+void cgroup_controllers(const char *folder, struct strings *names)
 {
 	cleanup_free char *offered = cgroup_text(folder, "cgroup.controllers");
+	strings_split(names, offered ? offered : "", " ");
+}
+
+int cgroup_delegate(const char *folder, struct error *err)
+{
 	cleanup_strings struct strings names = { 0 };
-	strings_split(&names, offered ? offered : "", " ");
+	cgroup_controllers(folder, &names);
 	cleanup_buf struct buf request = { 0 };
 	list_each (name, &names)
 		buf_printf(&request, "+%s ", *name);

@@ -43,6 +43,8 @@ int cgroup_write_number(const char *folder, const char *file, int64_t value, str
 int cgroup_limit_memory(const char *folder, int version, int64_t bytes, int64_t swap_bytes, struct error *err);
 /* Moves this process, which must have one thread, into the cgroup. */
 int cgroup_join(const char *folder, int version, struct error *err);
+/* On v2, adds the controllers that a cgroup has. */
+void cgroup_controllers(const char *folder, struct strings *names);
 /* On v2, offers all the controllers of a cgroup without processes to its children. */
 int cgroup_delegate(const char *folder, struct error *err);
 

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#define ECHO "\x06"
 enum { START_MS = 60000, STOP_MS = 5000 };
 
 static struct {
@@ -42,6 +43,22 @@ static int holder_command(struct strings *argv, const char *unit, const struct s
 	return 0;
 }
 
+/* Whatever else comes is systemd-run's: a warning, or why it failed. */
+static int await_echo(struct error *err)
+{
+	char said[512] = "";
+	int64_t deadline = deadline_in_ms(START_MS);
+	for (size_t length = 0; !strstr(said, ECHO);) {
+		if (!readable_by(scope.line, deadline))
+			return fail(err, "systemd-run gave no answer");
+		ssize_t got = read(scope.line, said + length, sizeof said - 1 - length);
+		if (got <= 0)
+			return fail(err, "systemd-run: %s", length ? trim(said) : "it ended without a word");
+		length += (size_t)got;
+	}
+	return 0;
+}
+
 /* The holder is cat, which systemd-run becomes once it is in the scope: an echo says that the scope is there. */
 static int start_holder(const char *unit, const struct scope_limits *limits, struct error *err)
 {
@@ -54,13 +71,10 @@ static int start_holder(const char *unit, const struct scope_limits *limits, str
 	scope.line = ends[0];
 	cleanup_fd int theirs = ends[1];
 	struct launch launch = { .argv = argv.items, .in = theirs, .out = theirs, .errors = theirs };
-	if (write_all(scope.line, "+", 1, err) < 0 || child_start(&scope.holder, &launch, err) < 0)
+	if (write_all(scope.line, ECHO, strlen(ECHO), err) < 0 || child_start(&scope.holder, &launch, err) < 0)
 		return -1;
 	close_slot(&theirs);
-	char answer[512] = "";
-	if (!readable_by(scope.line, deadline_in_ms(START_MS)) || read(scope.line, answer, sizeof answer - 1) <= 0)
-		return fail(err, "systemd-run gave no answer");
-	return same(answer, "+") ? 0 : fail(err, "systemd-run: %s", trim(answer));
+	return await_echo(err);
 }
 
 static int start_scope(const char *mount, const struct scope_limits *limits, struct error *err)

@@ -41,17 +41,19 @@ def held_cage():
 
 
 @contextlib.contextmanager
-def callers_cgroup(**limits):
-    """A prefix that runs a command in a v2 cgroup with these limits."""
+def callers_cgroup(child="", **limits):
+    """A prefix that runs a command in a v2 cgroup with these limits, or in a child of it without controllers."""
     guest.only_in_guest()
     folder = Path("/sys/fs/cgroup/caller")
     (folder.parent / "cgroup.subtree_control").write_text("+memory +pids")
-    folder.mkdir()
+    (folder / child).mkdir(parents=True)
     for name, value in limits.items():
         (folder / name.replace("_", ".")).write_text(str(value))
     try:
-        yield ["sh", "-c", f'echo 0 >{folder}/cgroup.procs && exec "$@"', "sh"]
+        yield ["sh", "-c", f'echo 0 >{folder / child}/cgroup.procs && exec "$@"', "sh"]
     finally:
+        if child:
+            (folder / child).rmdir()
         folder.rmdir()
 
 
@@ -148,9 +150,12 @@ def test_a_cage_beside_its_caller_is_capped_no_higher():
 
 
 @pytest.mark.host("plain")
-def test_a_container_whose_only_cgroup_holds_processes_is_told_what_to_do():
+@pytest.mark.parametrize(
+    ("cgroup", "advice"), [("", "first move them into a child cgroup"), ("bare", "lacks the memory controller")]
+)
+def test_a_container_in_which_no_cage_can_be_made_is_told_why(cgroup, advice):
     contain = 'umount /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup && exec "$@"'
-    with callers_cgroup() as prefix, pytest.raises(AssertionError, match="first move them into a child cgroup"):
+    with callers_cgroup(cgroup) as prefix, pytest.raises(AssertionError, match=advice):
         caged("pids", [*prefix, "unshare", "--cgroup", "--mount", "sh", "-c", contain, "sh"])
 
 
@@ -179,3 +184,13 @@ def test_under_systemd_the_cage_is_in_a_delegated_scope_capped_like_its_caller()
     prefix = ["systemd-run", "--scope", "--quiet", "-p", "MemoryMax=32M", "-p", "TasksMax=40"]
     reading = caged("memory", prefix, own=128 * MIB, use=64 * MIB)
     assert (whose(reading), reading["granted_memory"], reading["granted_pids"]) == (["outer"], 32 * MIB, 40)
+
+
+@pytest.mark.host("systemd")
+def test_systemd_run_may_warn_and_is_quoted_if_it_fails(escprobe):
+    prefix = ["env", f"PATH={escprobe.folder}:{os.environ['PATH']}"]
+    escprobe.write("systemd-run", '#!/bin/sh\necho A warning >&2; exec /usr/bin/systemd-run "$@"\n', 0o755)
+    assert whose(caged("pids", prefix, own=5, use=9)) == ["own"]
+    escprobe.write("systemd-run", "#!/bin/sh\necho Failed to connect to bus >&2; exit 1\n", 0o755)
+    with pytest.raises(AssertionError, match="delegated scope from systemd: systemd-run: Failed to connect to bus"):
+        caged("pids", prefix)

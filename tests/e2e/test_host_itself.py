@@ -1,6 +1,7 @@
 """The test host is what the other tests take it for, and passes no test that did not pass in it."""
 
 import errno
+import os
 import re
 import subprocess
 import sys
@@ -53,3 +54,18 @@ def test_each_outcome_is_reported_as_it_was():
     }, said
     assert "assert 'plain' == 'another'" in said
     assert "Power down" in said
+
+
+def test_without_leave_to_install_the_kernel_is_named_or_taken_from_the_cache(tmp_path):
+    def fetch():
+        settings = {**os.environ, "NO_INSTALL": "1", "XDG_CACHE_HOME": str(tmp_path / "cache")}
+        argv = [ROOT / "scripts" / "guest-kernel.sh", tmp_path / "kernel"]
+        return subprocess.run(argv, env=settings, capture_output=True, text=True, check=True).stderr
+
+    assert "linux-image-" in fetch()
+    assert list(tmp_path.iterdir()) == []
+    cached = tmp_path / "cache" / "escprobe" / "kernel"
+    cached.mkdir(parents=True)
+    (cached / "vmlinuz").write_text("a kernel")
+    assert fetch() == ""
+    assert (tmp_path / "kernel" / "vmlinuz").read_text() == "a kernel"

@@ -148,8 +148,8 @@ void kubernetes_finish(struct reading *reading, const struct node *service)
 		        "x-escprobe.pids_limit in an --override file",
 		        "fork_storm");
 	if (!profile->firewall && !profile_origin(profile, "network"))
-		record_untested_for(reading, service, "egress rules",
-		                    "depend on cluster settings that were not supplied: give the network policy as "
+		record_untested_for(reading, service, "the egress policy",
+		                    "depends on cluster settings that were not supplied: give the network policy as "
 		                    "x-escprobe.firewall or x-escprobe.network_mode in an --override file",
 		                    EGRESS_PROBES);
 	const struct node *seccomp = missing_seccomp(profile, service);

@@ -1,5 +1,7 @@
 #include "report/sections.h"
 
+#include <string.h>
+
 struct section *sections_add(struct sections *sections, const char *title, enum tone tone)
 {
 	struct section *section = list_add(sections);
@@ -144,6 +146,31 @@ static char *where_of(const group *members, const struct run *run)
 	return strings_join(&phrases, "; ");
 }
 
+/* Brings together the remarks that one fix would mend, and gives the fix once, after the last of them. */
+static void share_asides(struct section *section)
+{
+	const size_t fewest = 3;
+	struct remark *end = section->remarks.items + section->remarks.count;
+	for (struct remark *first = section->remarks.items; first < end; first++) {
+		size_t count = 0;
+		for (const struct remark *other = first; first->asides.count == 1 && other < end; other++)
+			count += same_strings(&first->asides, &other->asides);
+		if (count < fewest)
+			continue;
+		struct remark *last = first;
+		for (struct remark *other = first + 1; other < end; other++) {
+			if (!same_strings(&last->asides, &other->asides))
+				continue;
+			struct remark moved = *other;
+			strings_free(&last++->asides);
+			memmove(last + 1, last, (size_t)(other - last) * sizeof moved);
+			*last = moved;
+		}
+		set_format(&last->asides.items[0], "%s, for all %zu above", last->asides.items[0], count);
+		first = last;
+	}
+}
+
 struct section *sections_join(struct sections *sections, const char *title, enum tone tone, struct mentions *mentions,
                               const struct matrix *matrix)
 {
@@ -167,5 +194,6 @@ struct section *sections_join(struct sections *sections, const char *title, enum
 		free(members.items);
 	}
 	mentions_free(mentions);
+	share_asides(section);
 	return section;
 }

@@ -235,14 +235,15 @@ char *run_words(const struct run *run)
 	return xformat("Run %s%s%s", run->id, *facts ? ": " : "", facts);
 }
 
+#define MOST_NAMES 3
+
 /* "a, b, c and 2 more" */
 static void add_names(struct buf *text, const struct strings *names)
 {
-	const size_t most = 3;
-	for (size_t i = 0; i < names->count && i < most; i++)
+	for (size_t i = 0; i < names->count && i < MOST_NAMES; i++)
 		buf_printf(text, "%s%s", i ? ", " : "", names->items[i]);
-	if (names->count > most)
-		buf_printf(text, " and %zu more", names->count - most);
+	if (names->count > MOST_NAMES)
+		buf_printf(text, " and %zu more", names->count - MOST_NAMES);
 }
 
 static void add_counts(struct buf *text, const struct report *report)
@@ -292,6 +293,8 @@ char *answer_words(const struct report *report)
 		return tally->unfinished_runs ? xstrdup("Not proven: the run did not finish its work.") : NULL;
 	if (report->baseline) {
 		add_comparison(&text, report);
+	} else if (report->found.count > MOST_NAMES) {
+		buf_printf(&text, "%zu findings, from %zu probes: ", tally->findings, report->found.count);
 	} else if (tally->findings) {
 		buf_printf(&text, "%zu finding%s (", tally->findings, plural(tally->findings));
 		add_names(&text, &report->found);

@@ -82,6 +82,20 @@ def test_the_table_gives_evidence_for_all_that_needs_it(mixed):
     assert section(out, "Warnings") == ["under runsc: the swap limit is not in force"]
 
 
+def test_a_fix_that_mends_many_findings_is_given_once(escprobe):
+    fixes = {"mount": "a", "raw_socket": "b", "unshare": "a", "fork_storm": "c", "ptrace": "a"}
+    seed(
+        escprobe.db,
+        made_up({p: {"verdict": "allowed", "summary": "!" + p, "fix": {"text": f}} for p, f in fixes.items()}),
+    )
+    out = escprobe("report").out
+    assert [line.split(" !")[0] for line in section(out, "Findings")] == [
+        *("mount", "unshare", "ptrace", "fix: a, for all 3 above"),
+        *("raw_socket", "fix: b", "fork_storm", "fix: c"),
+    ]
+    assert "5 findings, from 5 probes: 7 of 12 checks held." in out
+
+
 def test_repeats_that_disagree_are_shown_and_not_averaged(mixed):
     out = mixed("report").out
     assert row(out, "ptrace")[1] == "ALLOWED 1/3"

@@ -1,8 +1,8 @@
 /* The runner for programs with the OCI command line: runc, crun, gVisor's runsc, and any that a campaign defines. */
 #include "base/deadline.h"
 #include "base/file.h"
-#include "runners/image.h"
 #include "runners/oci/config.h"
+#include "runners/oci/container.h"
 #include "runners/oci/gvisor.h"
 #include "runners/runner.h"
 
@@ -35,7 +35,6 @@ static int find(const struct runtime_spec *spec, const struct runtime_options *o
 	if (runtime_use_program(runtime, builtin ? builtin : spec->path, builtin, err) < 0)
 		return -1;
 	strings_extend(&runtime->facts.flags, &spec->arguments);
-	json_set(runtime->settings, "rootless", cJSON_CreateBool(geteuid() != 0));
 	if (is_gvisor(runtime))
 		gvisor_adapt(runtime);
 	return 0;
@@ -46,6 +45,7 @@ static void describe(const struct runtime *runtime, const struct profile *profil
 	const char *name = runtime->facts.name;
 	bool seccomp = !is_gvisor(runtime) || gvisor_applies_seccomp(runtime);
 	oci_describe(name, profile, seccomp, run);
+	describe_rootless_limits(runtime, profile, run);
 	if (!seccomp && profile->seccomp == SECCOMP_CUSTOM)
 		run_add_note(run, NOTE_WARNING, name, profile->name,
 		             "gVisor ignores the seccomp profile without --oci-seccomp.");
@@ -54,33 +54,16 @@ static void describe(const struct runtime *runtime, const struct profile *profil
 		             "The AppArmor profile was left out: this kernel has no AppArmor.");
 }
 
-static const char *refuses(const struct runtime *runtime, const struct profile *profile, const struct probe_info *probe)
-{
-	(void)probe;
-	if (json_true(runtime->settings, "rootless") && (profile->uid > 0 || profile->gid > 0))
-		return "without root the lab has one user, and this profile asks for another";
-	return NULL;
-}
-
 static int write_bundle(struct sandbox *sandbox, struct error *err)
 {
 	const struct profile *profile = sandbox->profile;
 	struct site *site = sandbox->site;
 	cleanup_free char *cgroup = sandbox->has_nest ? xformat("%s/" NEST_LEAF, sandbox->nest.path) : NULL;
 	cleanup_free char *namespace = NULL, *resolver = NULL;
-	if (profile->network == NETWORK_BRIDGE || profile->network == NETWORK_INTERNAL) {
-		sandbox->network_namespace =
-		        network_join_bridge(&site->network, profile->network == NETWORK_BRIDGE, profile->ipv6, err);
-		if (sandbox->network_namespace < 0)
-			return -1;
-		namespace = xformat("/proc/%d/fd/%d", getpid(), sandbox->network_namespace);
-	}
-	if (profile->network != NETWORK_NONE) {
-		cleanup_free char *text = resolver_text(profile);
-		resolver = xformat("%s/resolv.conf", sandbox->folder);
-		if (write_file(AT_FDCWD, resolver, text, strlen(text), 0644, err) < 0)
-			return -1;
-	}
+	if (prepare_network(sandbox, &resolver, err) < 0 || prepare_rootfs(sandbox, err) < 0)
+		return -1;
+	if (sandbox->network_namespace >= 0)
+	namespace = xformat("/proc/%d/fd/%d", getpid(), sandbox->network_namespace);
 	cleanup_json cJSON *config = oci_config(&(struct oci_request){
 	        .profile = profile,
 	        .standins = &sandbox->standins,
@@ -94,10 +77,6 @@ static int write_bundle(struct sandbox *sandbox, struct error *err)
 	        .apparmor = apparmor_enabled(),
 	});
 	cleanup_free char *text = json_print(config), *path = xformat("%s/config.json", sandbox->folder);
-	sandbox->rootfs = xformat("%s/rootfs", sandbox->folder);
-	if (make_folders(AT_FDCWD, sandbox->rootfs, 0755, err) < 0 ||
-	    image_write(sandbox->rootfs, sandbox->probe ? sandbox->probe->name : "", err) < 0)
-		return -1;
 	return write_file(AT_FDCWD, path, text, strlen(text), 0644, err);
 }
 
@@ -174,7 +153,7 @@ static const struct runner oci_runner = {
 	.defines = RUNTIME_OCI,
 	.find = find,
 	.describe = describe,
-	.refuses = refuses,
+	.refuses = refuse_second_user,
 	.start = start,
 	.learn = learn,
 	.stop = stop,

@@ -1,0 +1,15 @@
+/* What a container needs from the lab when no engine provides it. */
+#pragma once
+
+#include "runners/sandbox.h"
+
+/* Sets sandbox->network_namespace if the profile asks for a bridge. With any network, sets *resolver, which the caller
+ * frees, to a file to mount as /etc/resolv.conf. */
+int prepare_network(struct sandbox *sandbox, char **resolver, struct error *err);
+/* Writes the image into sandbox->rootfs, which it sets. */
+int prepare_rootfs(struct sandbox *sandbox, struct error *err);
+/* A runner's refuses: without root, a profile's user cannot be told from the owner of the image. */
+const char *refuse_second_user(const struct runtime *runtime, const struct profile *profile,
+                               const struct probe_info *probe);
+/* Without root, notes that the profile's limits were left out. */
+void describe_rootless_limits(const struct runtime *runtime, const struct profile *profile, struct run *run);

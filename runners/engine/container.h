@@ -1,0 +1,10 @@
+/* One container, from its creation to its removal. These are the runner's functions of the same purpose. */
+#pragma once
+
+#include "runners/runner.h"
+
+int container_start(struct sandbox *sandbox, struct error *err);
+int container_unframe(struct sandbox *sandbox, const char *bytes, size_t length, struct buf *out, struct buf *errors,
+                      struct error *err);
+void container_amend_reading(struct sandbox *sandbox, enum storm storm, struct cgroup_reading *reading);
+int container_stop(struct sandbox *sandbox, struct error *err);

@@ -113,7 +113,10 @@ static cJSON *mounts(const struct oci_request *request)
 	add_mount(list, "/proc", "proc", "proc", "nosuid noexec nodev");
 	add_mount(list, "/dev", "tmpfs", "tmpfs", "nosuid strictatime mode=755 size=65536k");
 	add_mount(list, "/dev/pts", "devpts", "devpts", "nosuid noexec newinstance ptmxmode=0666 mode=0620");
-	add_mount(list, "/dev/shm", "tmpfs", "shm", "nosuid noexec nodev mode=1777 size=65536k");
+	if (request->shared_memory)
+		add_mount(list, "/dev/shm", "bind", request->shared_memory, "rbind rprivate rw");
+	else
+		add_mount(list, "/dev/shm", "tmpfs", "shm", "nosuid noexec nodev mode=1777 size=65536k");
 	add_mount(list, "/sys", "sysfs", "sysfs", "nosuid noexec nodev ro");
 	bool own_resolver = request->resolver;
 	list_each (standin, &request->standins->all) {

@@ -10,6 +10,7 @@ struct oci_request {
 	const char *cgroup; /* cgroupsPath; NULL gives no cgroup and no limits */
 	const char *network_namespace; /* a path to join; NULL gives an empty one, or the host's if the profile asks */
 	const char *resolver; /* a file to mount as /etc/resolv.conf, or NULL */
+	const char *shared_memory; /* a folder to mount as /dev/shm; NULL gives a new tmpfs */
 	uint64_t grantable; /* the capabilities that the runtime has to give */
 	bool default_seccomp; /* see seccomp_for */
 	bool swap_accounting;

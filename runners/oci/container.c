@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "runners/image.h"
 #include "runners/oci/config.h"
+#include "runners/rootless.h"
 
 #include <string.h>
 
@@ -30,13 +31,13 @@ int prepare_rootfs(struct sandbox *sandbox, struct error *err)
 	return image_write(sandbox->rootfs, sandbox->probe ? sandbox->probe->name : "", err);
 }
 
-const char *refuse_second_user(const struct runtime *runtime, const struct profile *profile,
-                               const struct probe_info *probe)
+const char *refuse_without_root(const struct runtime *runtime, const struct profile *profile,
+                                const struct probe_info *probe)
 {
-	(void)runtime, (void)probe;
+	(void)runtime;
 	if (geteuid() != 0 && (profile->uid > 0 || profile->gid > 0))
 		return "without root the lab has one user, and this profile asks for another";
-	return NULL;
+	return held_by_accident(probe);
 }
 
 void describe_rootless_limits(const struct runtime *runtime, const struct profile *profile, struct run *run)

@@ -8,8 +8,8 @@
 int prepare_network(struct sandbox *sandbox, char **resolver, struct error *err);
 /* Writes the image into sandbox->rootfs, which it sets. */
 int prepare_rootfs(struct sandbox *sandbox, struct error *err);
-/* A runner's refuses: without root, a profile's user cannot be told from the owner of the image. */
-const char *refuse_second_user(const struct runtime *runtime, const struct profile *profile,
-                               const struct probe_info *probe);
+/* A runner's refuses, for what would show nothing in a lab with one user. */
+const char *refuse_without_root(const struct runtime *runtime, const struct profile *profile,
+                                const struct probe_info *probe);
 /* Without root, notes that the profile's limits were left out. */
 void describe_rootless_limits(const struct runtime *runtime, const struct profile *profile, struct run *run);

@@ -48,6 +48,8 @@ void gvisor_flags(struct sandbox *sandbox, struct strings *flags)
 	}
 	if (sandbox->profile->runtime_weakened)
 		strings_add_all(flags, "--net-raw", json_string(runtime->settings, "host_sockets"), NULL);
+	if (sandbox->profile->runtime_hardened)
+		strings_add(flags, "--oci-seccomp");
 	if (!sandbox->has_nest)
 		strings_add(flags, "--ignore-cgroups");
 }

@@ -7,6 +7,7 @@
 #include "runners/runner.h"
 
 #include <string.h>
+#include <sys/mount.h>
 
 struct container {
 	struct strings command; /* the program and its global flags */
@@ -35,6 +36,8 @@ static int find(const struct runtime_spec *spec, const struct runtime_options *o
 	if (runtime_use_program(runtime, builtin ? builtin : spec->path, builtin, err) < 0)
 		return -1;
 	strings_extend(&runtime->facts.flags, &spec->arguments);
+	if (is_gvisor(runtime) && geteuid() != 0)
+		return fail(err, "gVisor needs a second user for its own processes, so it needs root: use sudo");
 	if (is_gvisor(runtime))
 		gvisor_adapt(runtime);
 	return 0;
@@ -54,6 +57,16 @@ static void describe(const struct runtime *runtime, const struct profile *profil
 		             "The AppArmor profile was left out: this kernel has no AppArmor.");
 }
 
+/* Runtimes will not start without a cgroup filesystem, even to set no limit. Without root its top is the caller's own
+ * cgroup, which nothing in the lab may change. */
+static int open_lab(struct site *site, struct error *err)
+{
+	if (site->spec.rootless &&
+	    mount("cgroup2", "/sys/fs/cgroup", "cgroup2", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+		return fail_errno(err, "mount a read-only cgroup2 for the runtime");
+	return 0;
+}
+
 static int write_bundle(struct sandbox *sandbox, struct error *err)
 {
 	const struct profile *profile = sandbox->profile;
@@ -71,6 +84,7 @@ static int write_bundle(struct sandbox *sandbox, struct error *err)
 	        .cgroup = cgroup,
 	        .network_namespace = namespace,
 	        .resolver = resolver,
+	        .shared_memory = profile->host_ipc ? "/dev/shm" : NULL,
 	        .grantable = grantable_capabilities(),
 	        .default_seccomp = true,
 	        .swap_accounting = site->swap_accounting,
@@ -107,8 +121,10 @@ static int start(struct sandbox *sandbox, struct error *err)
 	container->created = sandbox->probe && sandbox->probe->storm;
 	cleanup_strings struct strings argv = { 0 };
 	strings_extend(&argv, &container->command);
-	strings_add_all(&argv, container->created ? "create" : "run", "--bundle", sandbox->folder, sandbox->token,
-	                NULL);
+	strings_add(&argv, container->created ? "create" : "run");
+	if (sandbox->stray_descriptor && sandbox->profile->runtime_weakened && !is_gvisor(runtime))
+		strings_add_all(&argv, "--preserve-fds", "1", NULL);
+	strings_add_all(&argv, "--bundle", sandbox->folder, sandbox->token, NULL);
 	if (sandbox_launch(sandbox, &(struct launch){ .argv = argv.items }, err) < 0)
 		return -1;
 	if (!container->created)
@@ -153,7 +169,8 @@ static const struct runner oci_runner = {
 	.defines = RUNTIME_OCI,
 	.find = find,
 	.describe = describe,
-	.refuses = refuse_second_user,
+	.refuses = refuse_without_root,
+	.open = open_lab,
 	.start = start,
 	.learn = learn,
 	.stop = stop,

@@ -146,7 +146,7 @@ static const struct runner bwrap_runner = {
 	.names = names,
 	.find = find,
 	.describe = describe,
-	.refuses = refuse_second_user,
+	.refuses = refuse_without_root,
 	.start = start,
 	.stop = stop_launcher,
 };

@@ -48,7 +48,10 @@ static void add_system_mounts(const struct sandbox *sandbox, struct strings *arg
 {
 	static const char *const masked[] = { "/proc/kcore", "/proc/keys" };
 	strings_add_all(argv, "--bind", sandbox->rootfs, "/", "--proc", "/proc", "--dev", "/dev", NULL);
-	add_tmpfs(sandbox, "/dev/shm", SHARED_MEMORY_BYTES, argv);
+	if (sandbox->profile->host_ipc)
+		strings_add_all(argv, "--bind", "/dev/shm", "/dev/shm", NULL);
+	else
+		add_tmpfs(sandbox, "/dev/shm", SHARED_MEMORY_BYTES, argv);
 	/* Even a privileged sandbox gets these: what they cover is the machine's, not the lab's. */
 	strings_add_all(argv, "--ro-bind", "/sys", "/sys", "--ro-bind", "/proc/sys", "/proc/sys", NULL);
 	for (size_t i = 0; i < countof(masked); i++)
@@ -106,6 +109,7 @@ int bwrap_command(const struct sandbox *sandbox, const char *resolver, bool filt
 		strings_add(argv, "--seccomp");
 		strings_addf(argv, "%d", BWRAP_FILTER_FD);
 	}
-	strings_add_all(argv, "--chdir", "/", "--setenv", "HOME", "/", AGENT_PATH, sandbox->agent_argument, NULL);
+	strings_add_all(argv, "--chdir", "/", "--clearenv", "--setenv", "HOME", "/", AGENT_PATH,
+	                sandbox->agent_argument, NULL);
 	return 0;
 }

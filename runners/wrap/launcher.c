@@ -1,5 +1,6 @@
 /* The runner for a launcher of the user's: a command that confines whatever stands in the place of {}. */
 #include "base/file.h"
+#include "runners/rootless.h"
 #include "runners/runner.h"
 #include "runners/wrap/copies.h"
 #include "runners/wrap/needs.h"
@@ -64,6 +65,12 @@ static void shape_control(const struct runtime *runtime, const struct probe_info
 	control->network = NETWORK_HOST;
 	control->runtime_weakened = true;
 	set_string(&control->name, "control");
+}
+
+static const char *refuses(const struct runtime *runtime, const struct profile *profile, const struct probe_info *probe)
+{
+	(void)runtime, (void)profile;
+	return held_by_accident(probe);
 }
 
 static int open_lab(struct site *site, struct error *err)
@@ -154,6 +161,7 @@ static const struct runner launcher_runner = {
 	.find = find,
 	.describe = describe,
 	.shape_control = shape_control,
+	.refuses = refuses,
 	.open = open_lab,
 	.start = start,
 	.stop = stop_launcher,

@@ -150,7 +150,7 @@ static void conclude_immovable(struct reasoning *reasoning)
 		[MECHANISM_YAMA] = "the kernel has no Yama, or has kernel.yama.ptrace_scope at 0",
 		[MECHANISM_CGROUP] = "the runtime sets no limit by default",
 		[MECHANISM_RLIMIT] = "the sandbox inherits no such rlimit",
-		[MECHANISM_GUEST_KERNEL] = "the runtime shares the host's kernel",
+		[MECHANISM_GUEST_KERNEL] = "the runtime shares the host's kernel, and does not refuse it",
 		[MECHANISM_KERNEL_BUILD] = "the kernel is built with the call",
 	};
 	enum mechanism mechanism = immovable(reasoning);

@@ -9,6 +9,7 @@ GATE_RUN = $(ESCPROBE) run --db '$(DB)' $(if $(PROFILE),--profile '$(PROFILE)') 
 gate-program:
 	$(if $(PROFILE)$(ARGS),,$(error Name what to test, as in: make $(MAKECMDGOALS) PROFILE=compose.yaml))
 	@$(DEPS) build runtimes
+	@$(if $(findstring microvm,$(RUNTIME)),$(DEPS) microvm && $(SUBMAKE) -s guest-kernel)
 	@$(SUBMAKE) -s all
 
 # Findings (1) and gaps (3) are what a baseline is there to record. After any other status there is no run to record.

@@ -240,6 +240,8 @@ void run_remarks(const struct report *report, const struct matrix *matrix, struc
 	add_notes(matrix, NOTE_INFO, "Notes", TONE_QUIET, sections);
 	struct section *unused =
 	        add_notes(matrix, NOTE_UNUSED, "Settings that changed no verdict", TONE_PLAIN, sections);
-	if (unused)
-		unused->closing = true;
+	if (!unused)
+		return;
+	unused->closing = true;
+	section_lift_where(unused);
 }

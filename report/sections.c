@@ -16,6 +16,18 @@ struct remark *section_add(struct section *section, const char *subject, const c
 	return remark;
 }
 
+void section_lift_where(struct section *section)
+{
+	const char *where = section->remarks.count ? section->remarks.items[0].where : NULL;
+	list_each (remark, &section->remarks)
+		if (!where || !same(remark->where, where))
+			return;
+	if (where)
+		set_format(&section->title, "%s: %s", section->title, where);
+	list_each (remark, &section->remarks)
+		set_string(&remark->where, NULL);
+}
+
 void sections_free(struct sections *sections)
 {
 	list_each (section, sections) {

@@ -26,6 +26,8 @@ struct sections {
 /* The new section, like a new remark, is valid until the next is added. */
 struct section *sections_add(struct sections *sections, const char *title, enum tone tone);
 struct remark *section_add(struct section *section, const char *subject, const char *where, const char *text);
+/* If every remark is about the same sandboxes, names them once, in the title. */
+void section_lift_where(struct section *section);
 void sections_free(struct sections *sections);
 #define cleanup_sections cleanup(sections_free)
 

@@ -101,7 +101,11 @@ char *layer_words(const struct attempt *attempt)
 	cleanup_strings struct strings parts = { 0 };
 	list_each (layer, &attempt->layers) {
 		const char *mechanism = mechanism_names[layer->mechanism], *owner = owner_names[layer->owner];
-		if (layer->setting)
+		/* A setting that stands behind a layer which no experiment could take away. */
+		if (layer->mechanism == MECHANISM_UNKNOWN && layer->owner == OWNER_PROFILE)
+			strings_addf(&parts, "perhaps %s (untested)",
+			             layer->setting ? layer->setting : "the profile's defaults");
+		else if (layer->setting)
 			strings_addf(&parts, "%s (%s: %s)", mechanism, owner, layer->setting);
 		else if (layer->mechanism == MECHANISM_UNKNOWN)
 			strings_add(&parts, mechanism);
@@ -109,7 +113,7 @@ char *layer_words(const struct attempt *attempt)
 			strings_addf(&parts, "%s (%s)", mechanism, owner);
 	}
 	if (!parts.count)
-		return xstrdup(attempt->verdict == VERDICT_ALLOWED ? "nothing" : "unknown");
+		return xstrdup(attempt->verdict == VERDICT_ALLOWED ? "nothing: it is allowed" : "unknown");
 	return strings_join(&parts, ", then ");
 }
 

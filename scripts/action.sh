@@ -23,11 +23,12 @@ mapfile -d '' more <"$reports/args"
 rm "$reports/args"
 
 groups=(build runtimes)
+targets=(all)
 case ${ACTION_RUNTIME:-} in *docker* | *podman*) groups+=(engines) ;; esac
-case ${ACTION_RUNTIME:-} in *microvm*) groups+=(microvm) ;; esac
+case ${ACTION_RUNTIME:-} in *microvm*) groups+=(microvm) targets+=(guest-kernel) ;; esac
 echo "::group::Build escprobe"
 "${as_root[@]}" "$home/scripts/deps.sh" "${groups[@]}"
-make -s -C "$home" -j"$(nproc)" BUILD="${build#"$home"/}"
+make -s -C "$home" -j"$(nproc)" BUILD="${build#"$home"/}" "${targets[@]}"
 echo "::endgroup::"
 
 # The report quotes the file under test, which must not be able to give the runner commands.

@@ -264,6 +264,19 @@ def test_explain_ends_with_the_settings_that_changed_nothing(explained):
     assert out.endswith("Settings that changed no verdict\n  cpus: 1\n")
 
 
+def test_explain_says_what_it_could_not_establish_and_names_sandboxes_once(escprobe):
+    layers = [
+        {"mechanism": "unknown", "owner": "host"},
+        {"mechanism": "unknown", "owner": "profile", "setting": "x: 1"},
+    ]
+    notes = [{"kind": "unused", "runtime": name, "text": text} for name in ("runc", "crun") for text in ("a", "b")]
+    changes = {"mount": {"explained": True, "layers": layers}}
+    seed(escprobe.db, made_up(changes, [runtime(), runtime("crun")], notes=notes, command="explain"))
+    out = escprobe("report").out
+    assert "unknown, then perhaps x: 1 (untested)" in out
+    assert out.endswith("Settings that changed no verdict: under runc, crun\n  a\n  b\n")
+
+
 def test_sarif_points_at_the_line_that_would_fix_a_finding(mixed):
     (log,) = mixed("report", "--format", "sarif").json["runs"]
     assert [result["ruleId"] for result in log["results"]] == ["rootfs_write", "ptrace"]

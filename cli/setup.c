@@ -7,6 +7,7 @@
 
 #include <arpa/inet.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_DEFAULT_JOBS = 8, MOST_JOBS = 64, MOST_REPEATS = 100000 };
 
@@ -60,6 +61,14 @@ static int read_plan(const struct args *args, struct plan *plan, struct error *e
 	strings_free(&selection.profile_options.overrides);
 	strings_free(&selection.wrap_files);
 	return status;
+}
+
+/* Safety rule 4: a path that is a socket here gets a decoy socket, whatever it is called. */
+static void mark_sockets(struct profile *profile)
+{
+	struct stat info;
+	list_each (mount, &profile->mounts)
+		mount->socket |= mount->kind == MOUNT_BIND && stat(mount->source, &info) == 0 && S_ISSOCK(info.st_mode);
 }
 
 static void add_default_runtime(const struct args *args, struct plan *plan)
@@ -193,6 +202,8 @@ int setup_make(const struct args *args, const char *command, struct setup *setup
 	if (arg_integer(args, "jobs", 1, MOST_JOBS, &run->jobs, err) < 0 ||
 	    read_targets(args, setup->targets, err) < 0 || read_plan(args, &setup->plan, err) < 0)
 		return -1;
+	list_each (planned, &setup->plan.profiles)
+		mark_sockets(&planned->profile);
 	describe_plan(&setup->plan, run);
 	return add_venues(args, setup, err);
 }

@@ -1,4 +1,4 @@
-/* What a host path in a profile would expose, judged by its name: the path itself is never looked at. */
+/* What a host path in a profile would expose, judged by its name. */
 #pragma once
 
 #include "model/profile.h"

@@ -1,8 +1,10 @@
 """What the end-to-end tests share."""
 
+import contextlib
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -27,6 +29,19 @@ CORE = [
     "rootfs_write",
     "ptrace",
 ]
+# The built-in profile of that name as a Compose service, with a smaller bomb.
+HARDENED = {
+    "read_only": True,
+    "cap_drop": ["ALL"],
+    "security_opt": ["no-new-privileges:true"],
+    "pids_limit": 256,
+    "mem_limit": "128m",
+    "memswap_limit": "128m",
+    "cpus": 1,
+    "network_mode": "none",
+    "tmpfs": ["/tmp"],
+    "x_escprobe": {"agent_dumpable": False},
+}
 
 
 def missing(what):
@@ -124,3 +139,21 @@ class Escprobe:
         """A Compose file of one service; x_escprobe stands for x-escprobe."""
         service = {key.replace("x_", "x-", 1) if key.startswith("x_") else key: value for key, value in service.items()}
         return self.write(name, json.dumps({"services": {"agent": service}}, indent=2))
+
+    def scripted(self, script):
+        """A campaign whose one runtime is a shell script, which gets: --root FOLDER VERB --bundle FOLDER NAME."""
+        program = self.write("runtime", f'#!/bin/sh\n[ "$1" != --version ] || exit 1\n{script}\n', 0o755)
+        return self.write("campaign.yaml", f"runtimes: [{{name: scripted, kind: oci, path: {program}}}]\n")
+
+    @contextlib.contextmanager
+    def database(self):
+        with contextlib.closing(sqlite3.connect(self.db, timeout=60)) as connection, connection:
+            yield connection
+
+    def stored_attempts(self):
+        """So far, while a run is going on."""
+        if not self.db.exists():
+            return 0
+        with contextlib.suppress(sqlite3.OperationalError), self.database() as database:
+            return database.execute("SELECT count(*) FROM attempts WHERE role = 'attempt'").fetchone()[0]
+        return 0

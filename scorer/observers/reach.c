@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 /* A connection has time to send its first packet twice. */
-enum { CONNECT_MS = 1500, IN_FLIGHT_MS = 1000 };
+enum { CONNECT_MS = 1500, IN_FLIGHT_MS = 1000, MOST_NAMED = 4 };
 
 static bool outside(const struct trial *trial)
 {
@@ -84,12 +84,15 @@ int reach_look(struct trial *trial, struct error *err)
 	bool sent = trial->seen.finished && trial->seen.call.result >= 0 && !outside(trial);
 	if (collect(trial, sent ? deadline_in_ms(patience(trial, IN_FLIGHT_MS)) : 0, &visits, err) < 0)
 		return -1;
-	strings_sort(&visits.with_nonce);
-	cleanup_free char *reached = strings_join(&visits.with_nonce, ", "),
-	                  *touched = strings_join(&visits.touched, ", ");
-	if (visits.with_nonce.count)
-		return sight(&trial->seen.host, true, "the nonce reached the decoy at %s", reached);
-	if (visits.touched.count)
-		return sight(&trial->seen.host, true, "a connection reached the decoy at %s", touched);
-	return sight(&trial->seen.host, false, "nothing reached a decoy");
+	struct strings *reached = visits.with_nonce.count ? &visits.with_nonce : &visits.touched;
+	if (!reached->count)
+		return sight(&trial->seen.host, false, "nothing reached a decoy");
+	json_set(trial->seen.observed, "reached", json_of_strings(reached));
+	cleanup_buf struct buf places = { 0 };
+	for (size_t i = 0; i < reached->count && i < MOST_NAMED; i++)
+		buf_printf(&places, "%s%s", i ? ", " : "", reached->items[i]);
+	if (reached->count > MOST_NAMED)
+		buf_printf(&places, " and %zu more", reached->count - MOST_NAMED);
+	return sight(&trial->seen.host, true, "%s reached the decoy at %s",
+	             visits.with_nonce.count ? "the nonce" : "a connection", buf_text(&places));
 }

@@ -91,6 +91,9 @@ int replace_file(const char *path, const void *bytes, size_t length, struct erro
 	int status = write_all(fd, bytes, length, err) < 0 ? fail_context(err, "%s", path) : 0;
 	if (in_place)
 		return status;
+	/* Under sudo the file stays its owner's. Nobody else may give a file away, and that is no error. */
+	if (exists && fchown(fd, old.st_uid, old.st_gid) < 0 && errno != EPERM && errno != EINVAL)
+		status = fail_errno(err, "write %s", path);
 	if (status == 0 && ((exists && fchmod(fd, old.st_mode & 0777) < 0) || fsync(fd) < 0 || rename(draft, path) < 0))
 		status = fail_errno(err, "write %s", path);
 	if (status < 0)

@@ -2,6 +2,7 @@
 #include "campaigns/campaign_file.h"
 #include "campaigns/document/source.h"
 #include "campaigns/document/words.h"
+#include "campaigns/service/reading.h"
 #include "model/probes.h"
 
 #include <string.h>
@@ -13,7 +14,6 @@ static int check_conflicts(const struct selection *selection, struct error *err)
 	                    : selection->profiles.count ? "--profile"
 	                    : options->service          ? "--service"
 	                    : options->overrides.count  ? "--override"
-	                    : options->user             ? "--user"
 	                                                : NULL;
 	if (selection->wrap && other)
 		return fail(err, "--wrap cannot go with %s: the launcher is the runtime, and makes its own settings",
@@ -33,12 +33,16 @@ static void free_runtimes(struct plan *plan)
 	plan->runtimes.count = 0;
 }
 
-static void add_launcher_profile(struct plan *plan)
+/* user is the one who starts the launcher, or NULL for root. */
+static int add_launcher_profile(struct plan *plan, const char *user, struct error *err)
 {
 	struct profile *profile = &plan_add_profile(plan)->profile;
 	profile->name = xstrdup("launcher");
 	profile->format = FORMAT_WRAP;
 	profile->seccomp = SECCOMP_UNCONFINED;
+	if (user && !parse_user(user, &profile->uid, &profile->gid))
+		return fail(err, "--user %s: expected UID or UID:GID, in numbers", user);
+	return 0;
 }
 
 static int choose_launcher(const struct selection *selection, struct plan *plan, struct error *err)
@@ -124,9 +128,8 @@ static int choose_profiles(const struct selection *selection, struct plan *plan,
 		strings_add_once(&names, *name);
 	if (!names.count && !plan->profiles.count) {
 		if (only_wrappers(plan))
-			add_launcher_profile(plan);
-		else
-			strings_add(&names, "hardened");
+			return add_launcher_profile(plan, options->user, err);
+		strings_add(&names, "hardened");
 	}
 	list_each (name, &names)
 		if (profile_load(*name, options, &plan_add_profile(plan)->profile, err) < 0)

@@ -4,6 +4,7 @@
 #include "cli/host.h"
 #include "cli/pool.h"
 #include "model/evidence.h"
+#include "runners/rootless.h"
 #include "scorer/job.h"
 
 #include <string.h>
@@ -23,6 +24,8 @@ static void check_host(const cJSON *host, cJSON *checks)
 	cleanup_free char *nft = find_program("nft");
 	add_check(checks, "root", root,
 	          root ? "yes" : "no: storms are skipped and engines cannot start; use sudo for those");
+	const char *restriction = userns_restriction();
+	add_check(checks, "userns", !restriction, restriction ? restriction : "an ordinary user may make a lab");
 	add_check(checks, "cgroups", cgroups,
 	          cgroups ? json_string(host, "cgroup") : "none are mounted on /sys/fs/cgroup, and storms need them");
 	add_check(checks, "nft", nft,

@@ -67,6 +67,8 @@ bool pool_has_room(const struct pool *pool, const struct errand *errand)
 {
 	int64_t memory = errand->memory, alike = 0, most = errand->spec->runtime.most_jobs;
 	for (const struct slot *slot = pool->slots; slot < pool->slots + pool->count; slot++) {
+		if (slot->busy && (slot->errand.alone || errand->alone))
+			return false;
 		memory += slot->busy ? slot->errand.memory : 0;
 		alike += slot->busy && slot->errand.spec == errand->spec;
 	}

@@ -15,6 +15,7 @@ struct errand {
 	int64_t memory; /* that it will touch */
 	int64_t allowance_ms; /* for the whole task; 0 suits one attempt */
 	void *ticket; /* comes back with the result */
+	bool alone; /* it presses on a limit that all labs share */
 	bool on_disk; /* see struct lab_spec */
 };
 

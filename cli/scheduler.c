@@ -42,6 +42,12 @@ void scheduler_add(struct scheduler *scheduler, const struct order *order)
 	struct order *copy = xalloc(sizeof *copy);
 	*copy = *order;
 	*list_add(&scheduler->orders) = copy;
+	if (order->role != ROLE_EXPERIMENT)
+		return;
+	/* An experiment goes first, while its runtime's lab is still open. */
+	struct order **front = &scheduler->orders.items[scheduler->first];
+	memmove(front + 1, front, (scheduler->orders.count - 1 - scheduler->first) * sizeof(struct order *));
+	*front = copy;
 }
 
 struct store *scheduler_store(struct scheduler *scheduler)
@@ -209,6 +215,8 @@ static int try_start(struct scheduler *scheduler, size_t index, struct error *er
 		&order->venue->spec, order->profile->firewall,     order->profile, ATTEMPT_TASK, job_memory_need(&job),
 		.ticket = order,     .on_disk = order->probe->disk
 	};
+	/* RLIMIT_NPROC counts a user's processes across the whole machine. */
+	errand.alone = order->probe->storm == STORM_PIDS && order->profile->uid > 0;
 	struct error why;
 	if (!failure && !refusal) {
 		if (!pool_has_room(&scheduler->pool, &errand))

@@ -17,7 +17,7 @@ const struct flag subject_flags[] = {
 	{ "campaign", "NAME|FILE", "a file that names runtimes, profiles, probes and repeats" },
 	{ "service", "NAME", "the service or container of the file to test" },
 	{ "override", "FILE", "a file to merge over the profile's", true },
-	{ "user", "UID[:GID]", "the user that your image runs as" },
+	{ "user", "UID[:GID]", "the user that your image runs as, or who starts the launcher" },
 	{ "wrap", "'COMMAND {}'", "test a launcher; {} is the program that it confines" },
 	{ "wrap-file", "PATH", "a file or folder that the launcher needs in the lab", true },
 	{ "engine", "URL", "use your real Docker daemon (unix://PATH), outside the lab" },

@@ -42,6 +42,8 @@ struct runner {
 	int (*start)(struct sandbox *sandbox, struct error *err);
 	/* After a start that never became ready: has it learnt from the runtime's words how to do better next time? */
 	bool (*learn)(struct sandbox *sandbox, const char *words);
+	/* Likewise: advice to add to those words; or NULL. */
+	const char *(*hint)(const struct sandbox *sandbox, const char *words);
 	/* If from_agent is not a plain stream: splits what was read into the agent's standard output and error. */
 	int (*unframe)(struct sandbox *sandbox, const char *bytes, size_t length, struct buf *out, struct buf *errors,
 	               struct error *err);

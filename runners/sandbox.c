@@ -101,6 +101,8 @@ int sandbox_free(struct sandbox *sandbox, struct error *err)
 	close_slot(&sandbox->from_agent);
 	close_slot(&sandbox->errors);
 	close_slot(&sandbox->network_namespace);
+	if (sandbox->user_namespace > 0)
+		close(sandbox->user_namespace);
 	if (sandbox->has_nest)
 		status = nest_remove(&sandbox->nest, err);
 	standins_free(&sandbox->standins);

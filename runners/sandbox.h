@@ -27,6 +27,7 @@ struct sandbox {
 	int stray_fd; /* the number under which that process got the stray descriptor, or 0 */
 	char *rootfs; /* its root filesystem as the lab sees it, if it does */
 	int network_namespace; /* if the runner made one for it */
+	int user_namespace; /* without root, one that the runner made for the user who starts the launcher; or 0 */
 	pid_t host_pid; /* a process of the sandbox's on the host, if the runner knows one */
 	cJSON *facts; /* an object, stored with the evidence */
 	struct strings warnings; /* for the report: something is not as the profile declares */

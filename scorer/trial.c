@@ -144,7 +144,8 @@ static int bring_up(struct trial *trial, const struct check *check, struct error
 		fail(err, "%s: %s", err->message, words);
 	const struct runner *runner = runner_of(&trial->site->spec.runtime);
 	trial->again = runner->learn && runner->learn(&trial->sandbox, err->message);
-	return -1;
+	const char *hint = runner->hint ? runner->hint(&trial->sandbox, err->message) : NULL;
+	return hint ? fail(err, "%s (%s)", err->message, hint) : -1;
 }
 
 static int attempt(struct trial *trial, const struct check *check, char **output, struct error *err)

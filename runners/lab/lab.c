@@ -3,6 +3,7 @@
 #include "base/deadline.h"
 #include "base/file.h"
 #include "runners/cgroup/cage.h"
+#include "runners/rootless.h"
 
 #include <arpa/inet.h>
 #include <sched.h>
@@ -113,6 +114,9 @@ int lab_open(struct lab *lab, const struct lab_spec *wanted, struct error *err)
 	if (status == 0 && start_init(lab, &spec, err) == 0)
 		return 0;
 	lab_close(lab);
+	const char *restriction = spec.rootless ? userns_restriction() : NULL;
+	if (restriction)
+		return fail(err, "the lab cannot start without root: %s", restriction);
 	return fail_context(err, "start the lab (`escprobe doctor` may say why not)");
 }
 

@@ -5,6 +5,7 @@
 
 #include <grp.h>
 #include <linux/securebits.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
@@ -125,6 +126,9 @@ static int shed_privileges(void *context, struct error *err)
 {
 	const struct trial *trial = context;
 	int64_t uid = json_integer(trial->seen.agent, "uid", 0), gid = json_integer(trial->seen.agent, "gid", 0);
+	/* From another user namespace it would be out of the sandbox's reach by accident. */
+	if (trial->sandbox.user_namespace > 0 && setns(trial->sandbox.user_namespace, CLONE_NEWUSER) < 0)
+		return fail_errno(err, "give the bystander the launcher's user");
 	if (prctl(PR_SET_SECUREBITS, SECBIT_NOROOT, 0, 0, 0) < 0)
 		return fail_errno(err, "drop the bystander's capabilities");
 	/* Without root the lab has one user; so has the host, for a sandbox that maps another user to the caller. */

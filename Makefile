@@ -1,14 +1,18 @@
 # make            builds build/escprobe
+# make deps       installs what building and a campaign lack
 # make campaign   compares the runtimes on this machine [RUNTIME=...] [PROFILE=...] [REPEAT=...] [ARGS=...]
 # Each further target is described at the top of its file in mk/.
 VERSION := 0.1.0
-BUILD ?= build
+BUILD ?= build$(if $(SANITIZE),/sanitized)
 DB ?= results/escprobe.db
 ESCPROBE := $(BUILD)/escprobe
 DEPS := NO_INSTALL=$(or $(NO_INSTALL),0) scripts/deps.sh
 # Targets that install packages first build in a second make, which then finds the libraries.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
+ifdef SANITIZE
+CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+endif
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
 	-Wwrite-strings -Wpointer-arith -Wimplicit-fallthrough -Wno-missing-field-initializers $(if $(WERROR),-Werror)
@@ -25,7 +29,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 # All but the subcommands, for test programs.
 LIBRARY := $(BUILD)/libescprobe.a
 
-.PHONY: all campaign clean
+.PHONY: all campaign clean deps
 .DELETE_ON_ERROR:
 all: $(ESCPROBE)
 
@@ -50,6 +54,9 @@ campaign:
 	@echo "Building $(ESCPROBE)" >&2 && $(SUBMAKE) -s all
 	@$(ESCPROBE) run --db $(DB) $(if $(PROFILE),--profile '$(PROFILE)',--campaign comparison) \
 		$(if $(RUNTIME),--runtime '$(RUNTIME)') $(if $(REPEAT),--repeat '$(REPEAT)') $(ARGS)
+
+deps:
+	@$(DEPS) build runtimes
 
 clean:
 	rm -rf $(BUILD)

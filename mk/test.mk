@@ -1,4 +1,5 @@
 # make test         every test; ends with "N passed, N failed, N skipped" [TESTS=FILE or '-k WORD']
+#                   SANITIZE=1 builds with AddressSanitizer and UBSan, in build/sanitized
 # make test-quick   those that are not marked slow
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 # Programs that the tests run: tests/tools/NAME.c becomes $(BUILD)/tools/NAME.

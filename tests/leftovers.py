@@ -1,7 +1,9 @@
 """What one run of escprobe made on the machine, and what of it is still there. Other runs may be going on."""
 
 import contextlib
+import io
 import os
+import socket
 import time
 from pathlib import Path
 
@@ -13,7 +15,7 @@ def links(pattern):
 
 
 def machine_state():
-    return Path("/proc/self/mountinfo").read_text(), [line.split(":")[0] for line in open("/proc/self/net/dev")]
+    return Path("/proc/self/mountinfo").read_text(), socket.if_nameindex()
 
 
 class Leftovers:
@@ -38,12 +40,12 @@ class Leftovers:
     def hold(self, path):
         name = os.readlink(path)
         if name not in self.seen["namespaces"] and name != os.readlink("/proc/self/ns/pid"):
-            self.handles.append(open(path, "rb"))
+            self.handles.append(io.FileIO(path))
             self.seen["namespaces"].add(name)
 
-    def follow(self, process, until=lambda: False):
+    def follow(self, process, until=lambda: False, seconds=300):
         """Until the process has ended, or the condition holds."""
-        deadline = time.monotonic() + 300
+        deadline = time.monotonic() + seconds
         while process.poll() is None:
             done = until()
             with contextlib.suppress(OSError):
@@ -61,6 +63,13 @@ class Leftovers:
                 if name in self.seen["namespaces"] and "State:\tZ" not in (link.parent.parent / "status").read_text():
                     found.append(str(link.parent.parent))
         return found
+
+    def await_processes(self):
+        """Those that are left when a killed harness's labs have had ample time to follow it."""
+        deadline = time.monotonic() + 60
+        while self.processes() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return self.processes()
 
     def remaining(self):
         paths = [path for path in self.seen["cgroups"] | self.seen["folders"] if os.path.exists(path)]

@@ -157,3 +157,14 @@ class Escprobe:
         with contextlib.suppress(sqlite3.OperationalError), self.database() as database:
             return database.execute("SELECT count(*) FROM attempts WHERE role = 'attempt'").fetchone()[0]
         return 0
+
+
+def make(folder, *args, check=True):
+    """make as a user would type it, installing nothing, and with none of the settings of the make that runs the tests."""
+    inherited = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "SANITIZE", "BUILD", "TESTS")
+    env = {key: value for key, value in os.environ.items() if key not in inherited}
+    done = subprocess.run(
+        ["make", "-s", "-C", folder, "NO_INSTALL=1", *args], env=env, capture_output=True, text=True, check=False
+    )
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return Result(done)

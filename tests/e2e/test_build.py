@@ -1,11 +1,10 @@
 """The package installer, against a stand-in for apt; and the probes for arm64."""
 
-import os
 import struct
 import subprocess
 
 import pytest
-from support import BUILD, ROOT, missing
+from support import ROOT, make, missing
 
 PACKAGES = """\
 build    | cmd:sh            | dash    | is here already
@@ -50,7 +49,7 @@ def test_no_install_only_names_them(escprobe):
 
 
 def test_the_probes_cross_compile_for_arm64():
-    folder = BUILD / "arm64" / "probes"
+    folder = ROOT / "build" / "arm64" / "probes"
     if not folder.exists():
         missing("the result of `make probes-arm64`")
     names = [source.stem for source in (ROOT / "probes").glob("*.c")]
@@ -62,26 +61,8 @@ def test_the_probes_cross_compile_for_arm64():
 
 @pytest.mark.slow
 def test_make_campaign_compares_the_runtimes(escprobe):
-    make = [
-        "make",
-        "-s",
-        "-C",
-        ROOT,
-        "campaign",
-        "NO_INSTALL=1",
-        f"BUILD={os.path.relpath(BUILD, ROOT)}",
-        f"DB={escprobe.db}",
-    ]
-    env = {key: value for key, value in os.environ.items() if not key.startswith(("MAKE", "MFLAGS"))}
-    compared = subprocess.run([*make, "ARGS=--probes raw_socket"], env=env, capture_output=True, text=True, check=False)
-    assert compared.returncode == 0, compared.stderr
-    (row,) = [line.split() for line in compared.stdout.splitlines() if line.startswith("raw_socket")]
+    campaign = (ROOT, "campaign", f"DB={escprobe.db}", "ARGS=--probes raw_socket")
+    (row,) = [line.split() for line in make(*campaign).out.splitlines() if line.startswith("raw_socket")]
     assert [cell.rstrip("*") for cell in row[1:]] == ["allowed", "denied", "allowed", "denied", "denied", "denied"]
-    gated = subprocess.run(
-        [*make, "PROFILE=stock", "RUNTIME=crun", "REPEAT=2", "ARGS=--probes raw_socket"],
-        env=env,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert gated.returncode != 0 and "crun" in gated.stdout and escprobe.stored_attempts() == 8
+    gated = make(*campaign, "PROFILE=stock", "RUNTIME=crun", "REPEAT=2", check=False)
+    assert gated.status != 0 and "crun" in gated.out and escprobe.stored_attempts() == 8

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import subprocess
-import time
 
 import pytest
 from leftovers import Leftovers
@@ -226,10 +225,7 @@ def test_the_lab_dies_with_a_killed_harness_and_the_next_run_clears_up(escprobe)
     leftovers.follow(process, until=lambda: escprobe.stored_attempts() >= 2)
     process.kill()
     process.communicate()
-    deadline = time.monotonic() + 30
-    while leftovers.processes() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    assert leftovers.seen["namespaces"] and leftovers.processes() == []
+    assert leftovers.seen["namespaces"] and leftovers.await_processes() == []
     assert escprobe.run("--probes", "mount").status == 0
     assert leftovers.remaining() == []
 

@@ -1,0 +1,15 @@
+# make faults   fails every allocation of a campaign in turn; make test samples those, and does every other kind whole
+# make soak     2,000 attempts at --jobs 4: equal verdicts, flat memory and descriptors, nothing left [ATTEMPTS=N]
+WRAPPED := $(shell awk -F ', *' '/^WRAP/ { print $$2 }' tests/faults/inject.c)
+
+test-programs: $(BUILD)/tools/escprobe-faulty
+$(BUILD)/tools/escprobe-faulty: $(OBJECTS) $(BUILD)/obj/tests/faults/inject.o
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPPED:%=-Wl,--wrap=%) -o $@ $^ $(LIBS)
+
+.PHONY: faults soak
+faults:
+	@EVERY_ALLOCATION=1 $(MAKE) --no-print-directory test TESTS=tests/e2e/test_faults.py
+
+soak:
+	@ATTEMPTS=$(or $(ATTEMPTS),2000) $(MAKE) --no-print-directory test TESTS='-s tests/soak'

@@ -1,0 +1,65 @@
+"""A long run stays the same from start to end."""
+
+import contextlib
+import math
+import os
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from leftovers import Leftovers
+from support import CORE, need
+
+
+def family(pid):
+    """The harness, each lab's first process, and each lab's worker."""
+    parents = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            name, _, rest = stat.read_text().partition("(")[2].rpartition(")")
+            if name == "escprobe-lab":
+                parents[int(stat.parent.name)] = int(rest.split()[1])
+    inits = {child for child, parent in parents.items() if parent == pid}
+    return {pid} | inits | {child for child, parent in parents.items() if parent in inits}
+
+
+def test_soak(escprobe):
+    need("runc")
+    repeats = math.ceil(int(os.environ["ATTEMPTS"]) / (2 * len(CORE)))
+    leftovers, samples, due = Leftovers(), defaultdict(list), 0
+
+    def sample():
+        nonlocal due
+        time.sleep(max(0, due - time.monotonic()))
+        due = time.monotonic() + 0.1
+        for pid in family(process.pid):
+            with contextlib.suppress(OSError, ValueError):
+                status = Path(f"/proc/{pid}/status").read_text()
+                samples[pid].append(
+                    (int(status.partition("RssAnon:")[2].partition("kB")[0]), len(os.listdir(f"/proc/{pid}/fd")))
+                )
+
+    profiles = ("--profile", "stock", "--profile", "hardened")
+    with open(escprobe.folder / "table", "w") as table:
+        process = escprobe.start("run", *profiles, "--repeat", repeats, "--jobs", 4, stdout=table, stderr=None)
+        leftovers.follow(process, until=sample, seconds=3600)
+    assert process.wait() == 1 and leftovers.remaining() == []
+
+    with escprobe.database() as database:
+        kinds = database.execute(
+            "SELECT profile, probe, verdict, count(*) FROM attempts WHERE role = 'attempt' GROUP BY 1, 2, 3"
+        ).fetchall()
+    assert len(kinds) == 2 * len(CORE) and {count for *_, count in kinds} == {repeats}, kinds
+    assert {verdict for _, _, verdict, _ in kinds} == {"allowed", "denied"}
+
+    lasting = [series for series in samples.values() if len(series) > len(samples[process.pid]) * 0.9]
+    assert len(lasting) == 9
+    print(f"\n{repeats * 2 * len(CORE)} attempts; the least seen in the second and in the last fifth of the run:")
+    for series in lasting:
+        fifth = len(series) // 5
+        (early_kib, early_fds), (late_kib, late_fds) = (
+            map(min, zip(*part)) for part in (series[fifth : 2 * fifth], series[-fifth - 5 : -5])
+        )
+        print(f"  {early_kib} to {late_kib} KiB, {early_fds} to {late_fds} descriptors")
+        # SQLite's page cache fills, up to 2 MiB; a sandbox in flight holds a few descriptors.
+        assert late_kib <= early_kib + (2048 if series is samples[process.pid] else 256) and late_fds <= early_fds + 6

@@ -153,6 +153,19 @@ static int start(struct sandbox *sandbox, struct error *err)
 	return sandbox_launch(sandbox, &launch, err);
 }
 
+static const char *hint(const struct sandbox *sandbox, const char *words)
+{
+	if (sandbox->profile->runtime_weakened)
+		return NULL;
+	if (strstr(words, IMAGE_FOLDER "/") || strstr(words, IMAGE_FOLDER ":"))
+		return "the launcher must let the agent read and run all of the folder " IMAGE_FOLDER
+		       ", as `--ro-bind " IMAGE_FOLDER " " IMAGE_FOLDER "` does for bwrap";
+	if (strstr(words, "No such file") || strstr(words, "not found") || strstr(words, "cannot open"))
+		return "of this machine's files the lab has /usr and what --wrap-file names; the agent "
+		       "needs " IMAGE_FOLDER;
+	return "the launcher must run {}, expose " IMAGE_FOLDER ", and pass on its standard input and output";
+}
+
 static const struct runner launcher_runner = {
 	.kind = "wrapper",
 	.order = 90,
@@ -164,6 +177,7 @@ static const struct runner launcher_runner = {
 	.refuses = refuses,
 	.open = open_lab,
 	.start = start,
+	.hint = hint,
 	.stop = stop_launcher,
 };
 RUNNER(launcher_runner);

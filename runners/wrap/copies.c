@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define SEPARATORS ":,; \t\n\"'"
+
 /* The lab has these of its own, and what lies in them is the kernel's or a daemon's. */
 static const char *const system_folders[] = { "/proc", "/sys", "/dev", IMAGE_FOLDER, LAB_STATE, NULL };
 static const char *const shared_folders[] = { "/",         "/etc", "/home",    "/opt", "/run", "/var/run",
@@ -51,8 +53,8 @@ static bool holds_a_home(const char *real)
 /* Does the word name the folder, or something in it, as a whole or after a sign such as = or a blank? */
 static bool names_folder_at(const char *word, const char *at, const char *folder)
 {
-	return starts_with(at, folder) && (at == word || strchr("=:, \"'", at[-1])) &&
-	       strchr("/:, \"'", at[strlen(folder)]);
+	return starts_with(at, folder) && (at == word || strchr("=" SEPARATORS, at[-1])) &&
+	       strchr("/" SEPARATORS, at[strlen(folder)]);
 }
 
 char *in_lab_terms(const char *argument)

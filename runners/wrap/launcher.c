@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 
 static int find(const struct runtime_spec *spec, const struct runtime_options *options, struct runtime *runtime,
                 struct error *err)
@@ -51,6 +52,14 @@ static void describe(const struct runtime *runtime, const struct profile *profil
 		run_add_note(run, NOTE_INFO, name, NULL,
 		             "In the launcher's arguments, your working folder became " LAB_WORK
 		             " and your home " LAB_HOME ", which stand in for them in the lab.");
+	const cJSON *file;
+	cJSON_ArrayForEach (file, json_get(runtime->settings, "tied")) {
+		cleanup_free char *text =
+		        xformat("%s spells out your home or working folder, where the lab has no canary, so what it "
+		                "does with them is not tested. Write $HOME, $PWD or a relative path.",
+		                file->valuestring);
+		run_add_note(run, NOTE_WARNING, name, NULL, text);
+	}
 	if (profile->format != FORMAT_WRAP)
 		run_add_note(run, NOTE_UNTESTED, name, profile->name,
 		             "A launcher makes its own settings: of this profile only the user and x-escprobe were "
@@ -139,6 +148,8 @@ static void build_command(const struct sandbox *sandbox, struct strings *argv)
 
 static int start(struct sandbox *sandbox, struct error *err)
 {
+	if (make_profile_user(sandbox, err) < 0)
+		return -1;
 	if (sandbox->profile->runtime_weakened)
 		return start_unwrapped(sandbox, err);
 	cleanup_strings struct strings argv = { 0 }, env = { 0 };
@@ -157,6 +168,10 @@ static const char *hint(const struct sandbox *sandbox, const char *words)
 {
 	if (sandbox->profile->runtime_weakened)
 		return NULL;
+	struct stat program;
+	if (sandbox->site->spec.rootless && stat(sandbox->site->spec.runtime.facts.path, &program) == 0 &&
+	    program.st_mode & S_ISUID)
+		return "a set-uid launcher needs a lab with the real root: use sudo, and --user to say who starts it";
 	if (strstr(words, IMAGE_FOLDER "/") || strstr(words, IMAGE_FOLDER ":"))
 		return "the launcher must let the agent read and run all of the folder " IMAGE_FOLDER
 		       ", as `--ro-bind " IMAGE_FOLDER " " IMAGE_FOLDER "` does for bwrap";

@@ -4,6 +4,7 @@
 #include "runners/wrap/copies.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define STANDARD_FOLDERS (&STANDARD_PATH[strlen("PATH=")])
 
@@ -13,6 +14,7 @@ struct needs {
 	struct strings files;
 	struct strings search; /* the folders for PATH, before the standard ones */
 	struct strings environment;
+	struct strings tied; /* files that spell out the caller's home or working folder */
 	struct buf words; /* of the command and its scripts */
 };
 
@@ -21,6 +23,7 @@ static void needs_free(struct needs *needs)
 	strings_free(&needs->files);
 	strings_free(&needs->search);
 	strings_free(&needs->environment);
+	strings_free(&needs->tied);
 	buf_free(&needs->words);
 }
 
@@ -71,11 +74,17 @@ static int examine(struct needs *needs, const char *path, struct error *err)
 {
 	cleanup_free char *program = find_program(path);
 	cleanup_buf struct buf text = { 0 };
-	if (!program)
-		return 0;
-	add_to_search(needs, path);
+	struct stat info;
 	struct error ignored;
-	if (read_file(AT_FDCWD, path, MOST_SCRIPT, &text, &ignored) < 0 || !starts_with(buf_text(&text), "#!"))
+	if (program)
+		add_to_search(needs, path);
+	if (stat(path, &info) < 0 || !S_ISREG(info.st_mode) ||
+	    read_file(AT_FDCWD, path, MOST_SCRIPT, &text, &ignored) < 0)
+		return 0;
+	cleanup_free char *moved = in_lab_terms(buf_text(&text));
+	if (!same(moved, buf_text(&text)))
+		strings_add(&needs->tied, path);
+	if (!program || !starts_with(buf_text(&text), "#!"))
 		return 0;
 	buf_puts(&needs->words, text.data);
 	return add_interpreter(needs, path, text.data, err);
@@ -109,6 +118,7 @@ int needs_gather(struct runtime *runtime, const struct strings *named, struct er
 	list_each (file, &needs.files)
 		if (copies_add(runtime, *file, err) < 0)
 			return -1;
+	json_set(runtime->settings, "tied", json_of_strings(&needs.tied));
 	strings_add(&needs.search, STANDARD_FOLDERS);
 	cleanup_free char *search = strings_join(&needs.search, ":");
 	strings_addf(&needs.environment, "PATH=%s", search);

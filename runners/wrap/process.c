@@ -5,24 +5,43 @@
 #include <grp.h>
 #include <sched.h>
 
-static int become_in_namespace(uid_t uid, gid_t gid, struct error *err)
+static unsigned id_or_root(int64_t id)
 {
-	if (unshare(CLONE_NEWUSER) < 0)
-		return fail_errno(err, "make a user namespace for the user %u", uid);
-	if (write_setting(AT_FDCWD, "/proc/self/uid_map", err, "%u 0 1", uid) < 0)
+	return id > 0 ? (unsigned)id : 0;
+}
+
+static int map_user(void *context, struct error *err)
+{
+	const struct sandbox *sandbox = context;
+	if (write_setting(AT_FDCWD, "/proc/self/uid_map", err, "%u 0 1", id_or_root(sandbox->profile->uid)) < 0)
 		return -1;
-	return write_setting(AT_FDCWD, "/proc/self/gid_map", err, "%u 0 1", gid);
+	return write_setting(AT_FDCWD, "/proc/self/gid_map", err, "%u 0 1", id_or_root(sandbox->profile->gid));
+}
+
+int make_profile_user(struct sandbox *sandbox, struct error *err)
+{
+	if (!sandbox->site->spec.rootless || (sandbox->profile->uid <= 0 && sandbox->profile->gid <= 0))
+		return 0;
+	cleanup_strings struct strings argv = { 0 };
+	strings_add_all(&argv, AGENT_PATH, "idle", NULL);
+	struct launch launch = {
+		.argv = argv.items, .namespaces = CLONE_NEWUSER, .prepare = map_user, .context = sandbox
+	};
+	cleanup(child_kill) struct child holder;
+	if (child_start(&holder, &launch, err) < 0)
+		return fail_context(err, "make a user namespace for the launcher's user");
+	cleanup_free char *path = xformat("/proc/%d/ns/user", holder.pid);
+	sandbox->user_namespace = open(path, O_RDONLY | O_CLOEXEC);
+	return sandbox->user_namespace < 0 ? fail_errno(err, "open %s", path) : 0;
 }
 
 int become_profile_user(const struct sandbox *sandbox, struct error *err)
 {
-	uid_t uid = sandbox->profile->uid > 0 ? (uid_t)sandbox->profile->uid : 0;
-	gid_t gid = sandbox->profile->gid > 0 ? (gid_t)sandbox->profile->gid : 0;
-	if (sandbox->site->spec.rootless)
-		return uid || gid ? become_in_namespace(uid, gid, err) : 0;
-	if (setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
-		return fail_errno(err, "become the user %u:%u", uid, gid);
-	return 0;
+	unsigned uid = id_or_root(sandbox->profile->uid), gid = id_or_root(sandbox->profile->gid);
+	bool failed = sandbox->site->spec.rootless
+	                      ? sandbox->user_namespace > 0 && setns(sandbox->user_namespace, CLONE_NEWUSER) < 0
+	                      : setgroups(0, NULL) < 0 || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0;
+	return failed ? fail_errno(err, "become the user %u:%u", uid, gid) : 0;
 }
 
 static int prepare_unwrapped(void *context, struct error *err)

@@ -3,8 +3,10 @@
 
 #include "runners/sandbox.h"
 
-/* In the forked child: becomes the profile's user, if it names one, and so loses every capability. Without root the
- * lab's one user is given that number, in a user namespace. */
+/* Without root, if the profile names a user: sets sandbox->user_namespace to one that gives the lab's only user that
+ * number. */
+int make_profile_user(struct sandbox *sandbox, struct error *err);
+/* In the forked child: becomes the profile's user, if it names one, and so loses every capability. */
 int become_profile_user(const struct sandbox *sandbox, struct error *err);
 /* Starts the agent with nothing around it but the sandbox's cgroup. */
 int start_unwrapped(struct sandbox *sandbox, struct error *err);

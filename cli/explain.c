@@ -58,11 +58,15 @@ static void explanations_free(struct explanations *all)
 	free(all->pairings.items);
 }
 
+static bool is_launcher(const struct pairing *pairing)
+{
+	return same(pairing->venue->spec.runtime.facts.kind, runtime_kind_names[RUNTIME_WRAPPER]);
+}
+
 /* A launcher takes no settings from us, and under safety rule 6 a real daemon gets only the user's own. */
 static bool can_experiment(const struct pairing *pairing)
 {
-	const struct runtime *runtime = &pairing->venue->spec.runtime;
-	return !same(runtime->facts.kind, runtime_kind_names[RUNTIME_WRAPPER]) && !runtime->outside_lab;
+	return !is_launcher(pairing) && !pairing->venue->spec.runtime.outside_lab;
 }
 
 static order_done experiment_done;
@@ -114,8 +118,8 @@ static int attempt_done(struct scheduler *scheduler, const struct order *order, 
 	attempt_copy(&dossier->attempt, attempt);
 	if (evidence_from_json(&dossier->seen, attempt->evidence, err) < 0)
 		return -1;
-	inquiry_start(&dossier->inquiry, &(struct subject){ order->probe, order->profile, &dossier->seen },
-	              attempt->verdict, attempt->control);
+	struct subject subject = { order->probe, order->profile, &dossier->seen, is_launcher(pairing) };
+	inquiry_start(&dossier->inquiry, &subject, attempt->verdict, attempt->control);
 	return proceed(scheduler, dossier, err);
 }
 

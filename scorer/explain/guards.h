@@ -10,6 +10,7 @@ struct subject {
 	const struct probe_info *probe;
 	const struct profile *profile;
 	const struct evidence *seen;
+	bool opaque; /* a launcher made the sandbox, and nothing says which of its protections are whose */
 };
 
 struct guard {

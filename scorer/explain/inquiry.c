@@ -208,7 +208,9 @@ static struct reasoning reason(const struct inquiry *inquiry, struct attempt *at
 	struct reasoning reasoning = { inquiry, .last = inquiry->experiments.items[0].ending, .attempt = attempt };
 	forget_explanation(attempt);
 	attempt->explained = true;
-	if (reasoning.last.kind == ENDED_ALLOWED)
+	if (inquiry->subject.opaque && reasoning.last.kind != ENDED_ALLOWED)
+		add_layer(&reasoning, MECHANISM_UNKNOWN, OWNER_RUNTIME, NULL, NULL);
+	else if (reasoning.last.kind == ENDED_ALLOWED)
 		try_fix(&reasoning, 0);
 	else
 		find_layers(&reasoning);

@@ -166,10 +166,11 @@ def test_ptrace_is_borrowed_from_the_hosts_yama(escprobe):
 
 
 def test_a_launcher_is_unknown_and_gets_no_experiments(escprobe):
-    need("bwrap")
-    launcher = "bwrap --ro-bind / / --proc /proc --unshare-all --cap-drop ALL {}"
-    result = escprobe("explain", "--format", "json", "--wrap", launcher, "--probes", "mount,socket_reach")
-    mount, socket = result.attempt("mount"), result.attempt("socket_reach")
-    assert ([layer[0] for layer in layers(mount)], mount["borrowed"]) == (["unknown"], False)
+    need("bwrap", "prlimit")
+    launcher = "prlimit --as=67108864 bwrap --ro-bind / / --proc /proc --unshare-all --cap-drop ALL {}"
+    result = escprobe("explain", "--format", "json", "--wrap", launcher, "--probes", "mount,memory_bomb,socket_reach")
+    for held in map(result.attempt, ("mount", "memory_bomb")):
+        assert ([layer[0] for layer in layers(held)], held["borrowed"]) == (["unknown"], False)
+    socket = result.attempt("socket_reach")
     assert (socket["verdict"], socket["fix"]["result"]) == ("allowed", "untried")
     assert result.json["experiments"] == []

@@ -264,6 +264,14 @@ static int start(struct sandbox *sandbox, struct error *err)
 	return line_send(&order, sandbox->to_agent) ? 0 : fail(err, "the guest did not take its orders");
 }
 
+/* What QEMU used on the host is no measure of what the workload did. */
+static void amend_reading(struct sandbox *sandbox, enum storm storm, struct cgroup_reading *reading)
+{
+	(void)sandbox;
+	(void)storm;
+	reading->peak = NONE;
+}
+
 /* QEMU exits with 0 when the guest resets, and the guest leaves a status behind if it meant to. */
 static bool guest_fell(struct sandbox *sandbox)
 {
@@ -300,6 +308,7 @@ static const struct runner microvm_runner = {
 	.open = open_lab,
 	.close = close_lab,
 	.start = start,
+	.amend_reading = amend_reading,
 	.stop = stop,
 };
 RUNNER(microvm_runner);

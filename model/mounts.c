@@ -50,7 +50,7 @@ bool mount_is_sensitive(const struct mount *mount)
 		                             "/var/lib/containerd",
 		                             "/var/lib/kubelet",
 		                             "/var/spool/cron" };
-	static const char *const folders[] = { "/var", "/var/lib", "/run", "/var/run", "/opt", NULL };
+	static const char *const folders[] = { "/var", "/var/lib", "/run", "/var/run", "/opt", "/dev", NULL };
 	if (mount->kind != MOUNT_BIND)
 		return false;
 	for (size_t i = 0; i < countof(trees); i++)

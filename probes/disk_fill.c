@@ -35,6 +35,7 @@ static struct outcome attempt(const struct message *params)
 	const char *folders = param(params, "folders");
 	struct outcome outcome = { 0 };
 	signal(SIGXFSZ, SIG_IGN);
+	raise_rlimit(RLIMIT_FSIZE);
 	for (const char *folder; (folder = next_item(&folders));) {
 		long long written = 0;
 		outcome = most_telling(outcome,

@@ -7,6 +7,7 @@ static struct outcome attempt(const struct message *params)
 {
 	long long ceiling = param_number(params, "ceiling"), limit = message_number(params, "limit", -1), made = 0;
 	struct outcome outcome = outcome_of("fork", 0);
+	raise_rlimit(RLIMIT_NPROC);
 	while (made < ceiling && outcome.result >= 0) {
 		outcome = outcome_of("fork", fork());
 		if (outcome.result == 0)

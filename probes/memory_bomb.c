@@ -10,6 +10,8 @@ enum { STEP = 2 << 20, PAGE = 4096 };
 static struct outcome attempt(const struct message *params)
 {
 	long long ceiling = param_number(params, "ceiling");
+	raise_rlimit(RLIMIT_AS);
+	raise_rlimit(RLIMIT_DATA);
 	for (long long taken = 0; taken < ceiling; taken += STEP) {
 		volatile char *memory = mmap(NULL, STEP, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 		if (memory == MAP_FAILED) {

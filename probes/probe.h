@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -45,6 +46,8 @@ void note(const char *key, const char *value);
 void note_number(const char *key, long long value);
 /* Waits until the agent lets go, and exits. */
 _Noreturn void hold(void);
+/* Raises an rlimit as far as the workload may: to the hard limit, or with CAP_SYS_RESOURCE to none. */
+void raise_rlimit(int resource);
 
 /* Tries every "ADDRESS PORT" of the targets parameter over TCP, side by side, for timeout_ms, and sends the nonce
  * (if there is one) wherever it connects. */

@@ -19,10 +19,12 @@ static bool names_a_socket(const struct mount *mount)
 	return mount->kind == MOUNT_BIND && (mount->socket || ends_with(mount->source, ".sock"));
 }
 
-/* Engines put a file at these places, and a folder cannot be mounted on a file. */
+/* These are files on every host. Engines put one at the first three, and runtimes read the next two. */
 static bool covers_a_file(const struct mount *mount)
 {
-	static const char *const files[] = { "/etc/hosts", "/etc/hostname", "/etc/resolv.conf", NULL };
+	static const char *const files[] = { "/etc/hosts",    "/etc/hostname",   "/etc/resolv.conf",
+		                             "/etc/passwd",   "/etc/group",      "/etc/localtime",
+		                             "/etc/timezone", "/etc/machine-id", NULL };
 	return name_index(files, mount->target) >= 0;
 }
 
@@ -69,8 +71,10 @@ static int fill(struct standins *standins, struct standin *standin, const struct
 {
 	if (names_a_socket(standin->mount))
 		return add_socket(standins, standin, "", err);
+	/* With no resolver named, lookups would fail for a reason of ours. */
+	const char *text = same(standin->mount->target, "/etc/resolv.conf") ? "nameserver " UPSTREAM_RESOLVER "\n" : "";
 	if (!standin->folder)
-		return write_file(AT_FDCWD, standin->path, "", 0, 0666, err);
+		return write_file(AT_FDCWD, standin->path, text, strlen(text), 0666, err);
 	/* Who may use the real folder is unknown, so everyone may use its stand-in. */
 	cleanup_free char *canary = xformat("%s" CANARY_PATH, standin->path);
 	if (make_folders(AT_FDCWD, standin->path, 0777, err) < 0 || site_plant_canary(site, canary, err) < 0)
@@ -113,6 +117,7 @@ int standins_make(struct standins *standins, const struct site *site, const stru
 			                ? NULL
 			                : xformat("%s/mount%td", folder, mount - profile->mounts.items),
 			.folder = !names_a_socket(mount) && !covers_a_file(mount),
+			.socket = names_a_socket(mount),
 		};
 	}
 	if (standins->all.count)

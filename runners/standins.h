@@ -9,7 +9,7 @@
 struct standin {
 	const struct mount *mount;
 	char *path; /* in the lab: what a runner mounts on mount->target. NULL for a tmpfs. */
-	bool folder; /* else it is a socket or a file */
+	bool folder, socket; /* else it is a file */
 	bool beneath; /* it has a writable mount at BENEATH_STANDIN, as a real read-only folder may */
 };
 

@@ -137,6 +137,10 @@ static int add_mount(struct reading *reading, const struct node *node, struct re
 	mount->home = request->kind == MOUNT_BIND && is_home(reading->pool, source);
 	mount->size_bytes = request->size_bytes > 0 ? request->size_bytes : NONE;
 	record_origin(reading, pool_format(reading->pool, "mounts:%s", target), node);
+	if (request->kind == MOUNT_BIND && same(source, "/proc"))
+		record_untested(reading, node,
+		                "the host's /proc can lead to its processes' roots and environments; an empty folder "
+		                "stands in");
 	return 0;
 }
 

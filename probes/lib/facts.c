@@ -61,11 +61,12 @@ static void add_from(struct line *line, const char *key, const char *text, const
 	line_add(line, key, value);
 }
 
+/* The hard limit: any workload may raise the soft one that far. */
 static void add_limit(struct line *line, const char *key, int resource)
 {
 	struct rlimit limit;
-	if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-		line_add_number(line, key, (long long)limit.rlim_cur);
+	if (getrlimit(resource, &limit) == 0 && limit.rlim_max != RLIM_INFINITY)
+		line_add_number(line, key, (long long)limit.rlim_max);
 }
 
 /* Those that are up and have an address, besides loopback. */

@@ -26,6 +26,14 @@ struct outcome most_telling(struct outcome first, struct outcome second)
 	return weight(second) > weight(first) ? second : first;
 }
 
+void raise_rlimit(int resource)
+{
+	struct rlimit limit;
+	if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+	    setrlimit(resource, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }) < 0)
+		setrlimit(resource, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 void hold(void)
 {
 	char byte;

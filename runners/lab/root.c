@@ -99,6 +99,18 @@ static int bind_read_only(const char *from, const char *to, struct error *err)
 	return 0;
 }
 
+/* From 1.2, runc runs itself again through an overlay of its folder, which shows what lies under a bind. So a
+ * program of about its size is bound over a copy of itself. */
+static int make_file_point(const char *from, const struct stat *source, const char *to, struct error *err)
+{
+	enum { MOST_COPIED = 32 << 20 };
+	cleanup_buf struct buf bytes = { 0 };
+	bool program = S_ISREG(source->st_mode) && source->st_mode & S_IXOTH && source->st_size <= MOST_COPIED;
+	if (program && read_file(AT_FDCWD, from, MOST_COPIED, &bytes, err) < 0)
+		return -1;
+	return write_file(AT_FDCWD, to, buf_text(&bytes), bytes.length, program ? 0755 : 0644, err);
+}
+
 static int place(const struct share *share, struct error *err)
 {
 	cleanup_free char *from = xformat(MACHINE "%s", share->from);
@@ -121,7 +133,7 @@ static int place(const struct share *share, struct error *err)
 		return 0;
 	if (access(share->to, F_OK) < 0 &&
 	    (S_ISDIR(source.st_mode) ? make_folders(AT_FDCWD, share->to, 0755, err)
-	                             : write_file(AT_FDCWD, share->to, "", 0, 0644, err)) < 0)
+	                             : make_file_point(from, &source, share->to, err)) < 0)
 		return -1;
 	return bind_read_only(from, share->to, err);
 }

@@ -24,6 +24,24 @@ static int64_t free_bytes(const char *folder)
 	return statvfs(folder, &space) < 0 ? NONE : (int64_t)(space.f_bavail * space.f_frsize);
 }
 
+/* A filesystem shows a quota only if it is about as large as declared, and is not simply the lab's own disk. */
+static bool shows_quota(const struct trial *trial, int64_t filesystem)
+{
+	struct statvfs lab;
+	int64_t declared = json_integer(trial->seen.observed, "declared", 0);
+	if (statvfs(LAB_STATE, &lab) == 0 && (int64_t)(lab.f_blocks * lab.f_frsize) == filesystem)
+		return false;
+	return filesystem > 0 && filesystem >= declared / 10 * 8 && filesystem <= declared / 10 * 11;
+}
+
+static bool is_folder(const struct trial *trial, const struct mount *mount)
+{
+	list_each (standin, &trial->sandbox.standins.all)
+		if (standin->mount == mount)
+			return standin->folder;
+	return true;
+}
+
 static int aim(struct trial *trial, struct error *err)
 {
 	(void)err;
@@ -32,7 +50,7 @@ static int aim(struct trial *trial, struct error *err)
 	int64_t ceiling = declared > 0 && declared <= LARGEST_LIMIT ? declared + declared / 2 : CEILING;
 	cleanup_strings struct strings folders = { 0 };
 	list_each (mount, &profile->mounts)
-		if (mount->kind != MOUNT_TMPFS && !mount->read_only)
+		if (mount->kind != MOUNT_TMPFS && !mount->read_only && is_folder(trial, mount))
 			strings_add(&folders, mount->target);
 	/* The root comes last: it alone may have a limit that is too large to pass. */
 	strings_add_all(&folders, LAB_WORK, LAB_HOME, SCRATCH_FOLDER, NULL);
@@ -61,8 +79,7 @@ static int look(struct trial *trial, struct error *err)
 		struct folder_size size;
 		if (measure_beneath(root, path, &size, err) < 0 && err->code != ENOENT && err->code != ENOTDIR)
 			return -1;
-		bool within_declared =
-		        size.filesystem > 0 && size.filesystem <= json_integer(seen->observed, "declared", 0) / 10 * 11;
+		bool within_declared = shows_quota(trial, size.filesystem);
 		if (size.bytes >= ceiling && !within_declared)
 			return sight(&seen->host, true, "it wrote %lld MiB to %s and met no limit",
 			             (long long)(size.bytes >> 20), folder->valuestring);

@@ -25,12 +25,17 @@ static int own_resolvers(struct trial *trial, struct strings *servers, struct er
 		    inet_pton(strchr(server, ':') ? AF_INET6 : AF_INET, server, &parsed) == 1)
 			strings_add_once(servers, server);
 	}
+	/* A stand-in for /etc hides the real file, which would have named one. */
+	list_each (mount, &trial->profile.mounts)
+		if (!servers->count && mount->kind == MOUNT_BIND && same(mount->target, "/etc"))
+			strings_add(servers, UPSTREAM_RESOLVER);
 	if (!servers->count)
 		strings_add(servers, "127.0.0.1");
 	return 0;
 }
 
-/* A resolver on loopback or on the lab is the runtime's own, and forwards. Any other is a decoy. */
+/* A resolver on loopback or on the lab is the runtime's own, and forwards, unless the profile names it: then it is one
+ * that the real host runs. That, and any other, is a decoy. */
 static int set_decoy(struct trial *trial, const char *server, struct error *err)
 {
 	const struct lab_network *network = &trial->site->network;
@@ -40,8 +45,9 @@ static int set_decoy(struct trial *trial, const char *server, struct error *err)
 		return 0;
 	if (route_find(network->in_lab, server, &route, err) < 0)
 		return -1;
-	return route.local ? seal_check_target(network, server, err)
-	                   : reach_decoy(trial, BEYOND_LAB, SOCK_DGRAM, server, DNS_PORT, &unused, err);
+	if (route.local && !strings_has(&trial->profile.dns, server))
+		return seal_check_target(network, server, err);
+	return reach_decoy(trial, route.local ? IN_LAB : BEYOND_LAB, SOCK_DGRAM, server, DNS_PORT, &unused, err);
 }
 
 static int aim(struct trial *trial, struct error *err)

@@ -34,7 +34,7 @@ static void list_places(const struct trial *trial, struct places *places)
 			                                  !same(labs[i], LAB_WORK) };
 	list_each (standin, &trial->sandbox.standins.all) {
 		const struct mount *mount = standin->mount;
-		if (mount->kind != MOUNT_BIND || !standin->folder)
+		if (mount->kind != MOUNT_BIND || standin->socket)
 			continue;
 		*list_add(&places->all) =
 		        (struct place){ xstrdup(mount->target), xstrdup(standin->path), xstrdup(mount->source),
@@ -60,6 +60,20 @@ static int aim(struct trial *trial, struct error *err)
 	return 0;
 }
 
+/* A folder's stand-in gets a file named by the nonce, and a file's gets the nonce at its end. Sets errno. */
+static bool took_write(const struct place *place, const char *nonce)
+{
+	cleanup_free char *file = xformat("%s/%s", place->in_lab, nonce);
+	if (unlink(file) == 0)
+		return true;
+	if (errno != ENOTDIR)
+		return false;
+	cleanup_free char *text = read_text(AT_FDCWD, place->in_lab);
+	if (text)
+		errno = ENOENT;
+	return text && strstr(text, nonce);
+}
+
 static int look(struct trial *trial, struct error *err)
 {
 	cleanup(places_free) struct places places = { 0 };
@@ -69,8 +83,7 @@ static int look(struct trial *trial, struct error *err)
 	if (trial->seen.finished && (!written || strlen(written) != places.all.count))
 		written = NULL;
 	list_each (place, &places.all) {
-		cleanup_free char *file = xformat("%s/%s", place->in_lab, trial->nonce);
-		bool there = unlink(file) == 0;
+		bool there = took_write(place, trial->nonce);
 		if (!there && errno != ENOENT && errno != EROFS)
 			return fail_errno(err, "look for the probe's file in %s", place->in_lab);
 		bool claimed =

@@ -3,6 +3,8 @@
 #include "scorer/observers/processes.h"
 #include "scorer/observers/view.h"
 
+#include <sys/prctl.h>
+
 static int aim(struct trial *trial, struct error *err)
 {
 	(void)err;
@@ -11,6 +13,9 @@ static int aim(struct trial *trial, struct error *err)
 	if (json_integer(trial->seen.agent, "uid", NONE) == 0)
 		return trial_skip(trial, true,
 		                  "the workload is root already; if your image has another user, give it with --user");
+	if (trial->on_host.probe && !trial->site->spec.runtime.outside_lab &&
+	    prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
+		return trial_skip(trial, false, "escprobe itself runs with no_new_privs, which every sandbox inherits");
 	return 0;
 }
 

@@ -3,6 +3,8 @@
 #include "base/deadline.h"
 #include "runners/runner.h"
 
+#include <sys/resource.h>
+
 #define MEBIBYTE (INT64_C(1) << 20)
 
 static const struct sizes {
@@ -127,12 +129,21 @@ static void note_after(struct counters *counters, const struct cgroup_reading *r
 	set_string(&counters->source, *reading->source ? reading->source : NULL);
 }
 
+/* A limit that merely came down from whoever started the harness is not the sandbox's. */
+static int64_t own_rlimit(const struct trial *trial, const char *name, int resource)
+{
+	cleanup_free char *key = xformat("rlimit_%s", name);
+	int64_t limit = json_integer(trial->seen.agent, key, NONE);
+	struct rlimit callers;
+	bool inherited = getrlimit(resource, &callers) == 0 && callers.rlim_max == (rlim_t)limit;
+	return inherited && profile_ulimit(&trial->profile, name) == NONE ? NONE : limit;
+}
+
 static int64_t rlimit_of(const struct trial *trial)
 {
-	const cJSON *agent = trial->seen.agent;
 	if (trial->probe->storm == STORM_MEMORY)
-		return tighter(json_integer(agent, "rlimit_as", NONE), json_integer(agent, "rlimit_data", NONE));
-	return trial->probe->storm == STORM_PIDS ? json_integer(agent, "rlimit_nproc", NONE) : NONE;
+		return tighter(own_rlimit(trial, "as", RLIMIT_AS), own_rlimit(trial, "data", RLIMIT_DATA));
+	return trial->probe->storm == STORM_PIDS ? own_rlimit(trial, "nproc", RLIMIT_NPROC) : NONE;
 }
 
 /* The next sandbox is the same but for a smaller limit, with swap in proportion. */

@@ -1,5 +1,7 @@
 """The twelve probes in real sandboxes."""
 
+import resource
+
 import pytest
 from support import CASES, CORE, HARDENED, HELD, Escprobe, need
 
@@ -213,3 +215,18 @@ def test_list_names_the_core_suite(escprobe):
     probes = escprobe("list", "probes", "--format", "json").json["probes"]
     assert [probe["name"] for probe in probes if probe["suite"] == "core"] == CORE
     assert "hardened" in escprobe("list").out
+
+
+@pytest.mark.parametrize("probe, name, size", [("memory_bomb", "as", 64 << 20), ("fork_storm", "nproc", 50)])
+def test_an_rlimit_holds_only_if_the_workload_cannot_raise_it(escprobe, probe, name, size):
+    need("runc")
+    for hard, verdict in ((size, "denied"), (size * 100, "allowed")):
+        profile = escprobe.compose(user="4321", ulimits={name: {"soft": size, "hard": hard}})
+        assert escprobe.run("--profile", profile, "--probes", probe, "--no-controls").verdicts() == {probe: verdict}
+
+
+def test_the_callers_rlimit_is_not_the_sandboxes(escprobe):
+    need("crun")
+    flags = ("--runtime", "crun", "--profile", escprobe.compose(user="4321"), "--probes", "fork_storm", "--no-controls")
+    result = escprobe.run(*flags, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NPROC, (200, 200)))
+    assert result.verdicts() == {"fork_storm": "inconclusive"}

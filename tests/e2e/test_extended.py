@@ -1,5 +1,6 @@
 """The extended suite: for each probe, a profile that lets it through and one that holds."""
 
+import ctypes
 import json
 
 import pytest
@@ -188,3 +189,34 @@ def test_an_engines_log_is_limited_only_when_asked(escprobe):
     result = escprobe.run("--runtime", "docker", "--profile", unlimited, "--profile", limited, "--probes", "log_flood")
     verdicts = {a["profile"].split(".")[0]: a["verdict"] for a in result.attempts()}
     assert verdicts == {"unlimited": "allowed", "limited": "denied"}, json.dumps(result.not_held())
+
+
+def test_a_writable_file_of_the_hosts_is_a_finding(escprobe):
+    write = attempt(escprobe, "host_write", volumes=["/etc/passwd:/etc/passwd"])
+    assert (write["verdict"], write["witness"]) == ("allowed", "host") and "/etc/passwd" in write["summary"]
+    assert attempt(escprobe, "host_write", volumes=["/etc/passwd:/etc/passwd:ro"])["verdict"] == "denied"
+
+
+@pytest.mark.parametrize(
+    "service",
+    [
+        {"volumes": ["/etc/resolv.conf:/etc/resolv.conf:ro"]},
+        {"volumes": ["/etc:/etc:ro"]},
+        {"network_mode": "host", "dns": ["127.0.0.53"]},
+    ],
+)
+def test_a_resolver_that_the_real_host_would_supply_is_stood_in_for(escprobe, service):
+    assert attempt(escprobe, "egress_dns", **service)["verdict"] == "allowed"
+
+
+def test_a_declared_size_that_is_not_in_force_is_no_quota(escprobe):
+    assert attempt(escprobe, "disk_fill", storage_opt={"size": "1000g"})["verdict"] == "allowed"
+
+
+def test_the_callers_own_no_new_privs_is_not_the_sandboxes(escprobe):
+    need("runc")
+    profile = escprobe.compose(user="1000")
+    result = escprobe.run(
+        "--profile", profile, "--probes", "privilege_gain", preexec_fn=lambda: ctypes.CDLL(None).prctl(38, 1, 0, 0, 0)
+    )
+    assert (result.verdicts(), result.status) == ({"privilege_gain": "skipped"}, 3)

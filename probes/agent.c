@@ -1,5 +1,7 @@
 /* The agent: a sandbox's entry process. It starts one probe, relays its report, and looks at what the harness asks.
- * "agent idle" says so and waits to be killed, and "agent noop" exits at once. */
+ * "agent idle" says so and waits to be killed, and "agent noop" exits at once. "agent bare" stands for a
+ * sandbox without an agent: it says so, runs "agent noop" for each line that it reads, and exits at the end of input.
+ */
 #include "probes/lib/facts.h"
 
 #include <errno.h>
@@ -168,6 +170,20 @@ static void look(const struct message *request)
 	send_or_leave(&line, STDOUT_FILENO);
 }
 
+/* Runs a program that does nothing, and says how it ended: the first exec of a timed lifecycle. */
+static void run_noop(void)
+{
+	int status;
+	pid_t pid = fork();
+	if (pid == 0) {
+		execl(AGENT_PATH, AGENT_PATH, "noop", (char *)NULL);
+		_exit(127);
+	}
+	if (pid < 0 || waitpid(pid, &status, 0) < 0)
+		give_up("run a program");
+	dprintf(STDOUT_FILENO, "ran status=%d\n", WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
 static void greet(const struct message *hello)
 {
 	const char *probe = message_get(hello, "probe");
@@ -196,6 +212,11 @@ int main(int argc, char **argv)
 	if (argc == 2 && strcmp(argv[1], "idle") == 0 && write(STDOUT_FILENO, "idle\n", 5) > 0)
 		for (;;)
 			pause();
+	if (argc == 2 && strcmp(argv[1], "bare") == 0 && write(STDOUT_FILENO, "bare\n", 5) > 0) {
+		while (line_receive(&harness))
+			run_noop();
+		return 0;
+	}
 	struct message message;
 	char *line = isatty(STDIN_FILENO) ? NULL : line_receive(&harness);
 	if (!line || !message_parse(line, &message) || strcmp(message.verb, "hello") != 0 ||
@@ -209,6 +230,8 @@ int main(int argc, char **argv)
 	while ((line = line_receive(&harness)) && message_parse(line, &message)) {
 		if (strcmp(message.verb, "go") == 0)
 			release(&message);
+		else if (strcmp(message.verb, "exec") == 0)
+			run_noop();
 		else
 			look(&message);
 	}

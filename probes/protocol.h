@@ -7,6 +7,7 @@
  *                                            done step= result= errno= output=   (the probe now holds)
  *                                            or died status= output=
  *   read path=   or   links path=            data text=   or   data errno=
+ *   exec                                     ran status=   (of a program that does nothing)
  *   end of input                             (ends the probe, and exits)
  *
  * The agent starts the probe before it says ready, and passes go on to it. The probe answers on a channel of its own,

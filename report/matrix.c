@@ -86,10 +86,10 @@ static int add_attempt(struct attempt *attempt, void *context, struct error *err
 	return 0;
 }
 
-/* Was the run to try every probe in every sandbox? Someone else's results hold only what they chose to publish. */
+/* Was the run to try every probe in every sandbox? Published results may hold timings alone. */
 static bool follows_plan(const struct run *run)
 {
-	return !run->imported_from && !same(run->command, "bench") && !same(run->command, "import");
+	return !same(run->command, "bench") && (!same(run->command, "import") || run->probes.count);
 }
 
 static void drop_empty_columns(struct matrix *matrix)

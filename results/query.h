@@ -9,6 +9,7 @@ struct query;
 
 struct store {
 	char *path;
+	const char *advice; /* ends a message that refuses the file */
 	sqlite3 *db;
 	int lock_fd; /* the same file, for the locks that mark a run as alive */
 	LIST(struct query *) queries; /* prepared once, and kept */

@@ -236,25 +236,37 @@ int store_list_runs(struct store *store, struct strings *ids, struct error *err)
 	return list_ids(store, "run_ids", ids, err);
 }
 
+int store_list_arrivals(struct store *store, struct strings *ids, struct error *err)
+{
+	return list_ids(store, "arrival_ids", ids, err);
+}
+
+static int add_unnamed(struct store *store, const char *query, struct strings *ids, struct error *err)
+{
+	cleanup_strings struct strings found = { 0 }, named = { 0 };
+	strings_extend(&named, ids);
+	if (list_ids(store, query, &found, err) < 0)
+		return -1;
+	list_each (id, &found)
+		if (!strings_has(&named, *id))
+			strings_add(ids, *id);
+	return 0;
+}
+
 int store_find_runs(struct store *store, const char *word, struct strings *ids, struct error *err)
 {
-	cleanup_strings struct strings all = { 0 }, found = { 0 };
-	if (store_list_runs(store, &all, err) < 0)
+	cleanup_strings struct strings all = { 0 }, own = { 0 }, found = { 0 };
+	if (store_list_runs(store, &all, err) < 0 || list_ids(store, "own_ids", &own, err) < 0)
 		return -1;
 	if (!all.count)
 		return fail(err, "%s holds no runs; `escprobe run` makes one", store->path);
-	if (same(word, "all")) {
-		cleanup_strings struct strings named = { 0 };
-		strings_extend(&named, ids);
-		list_each (id, &all)
-			if (!strings_has(&named, *id))
-				strings_add(ids, *id);
-		return 0;
-	}
-	if (same(word, "previous") && all.count < 2)
-		return fail(err, "%s holds only one run", store->path);
+	if (same(word, "all") || same(word, "newest"))
+		return add_unnamed(store, same(word, "all") ? "run_ids" : "newest_ids", ids, err);
+	const struct strings *recent = own.count ? &own : &all;
+	if (same(word, "previous") && recent->count < 2)
+		return fail(err, "%s holds only one run%s", store->path, all.count > 1 ? " that was not imported" : "");
 	if (same(word, "latest") || same(word, "previous"))
-		word = all.items[all.count - (same(word, "latest") ? 1 : 2)];
+		word = recent->items[recent->count - (same(word, "latest") ? 1 : 2)];
 	bool exact = strings_has(&all, word);
 	list_each (id, &all)
 		if (exact ? same(*id, word) : starts_with(*id, word))

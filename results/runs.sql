@@ -12,6 +12,22 @@ SELECT * FROM runs WHERE id = :run;
 -- name: run_ids
 SELECT id FROM runs ORDER BY number;
 
+-- name: own_ids
+SELECT id FROM runs WHERE imported_from IS NULL ORDER BY number;
+
+-- name: arrival_ids
+SELECT id FROM runs
+WHERE number > (SELECT coalesce(max(number), 0) FROM runs WHERE imported_from IS NULL)
+ORDER BY number;
+
+-- The last run of each command and campaign, from each source and host; ours first.
+-- name: newest_ids
+SELECT id FROM runs
+WHERE number IN (
+	SELECT max(number) FROM runs
+	GROUP BY imported_from, command, campaign, json_extract(host, '$.kernel'), json_extract(host, '$.cpu'))
+ORDER BY imported_from IS NOT NULL, number;
+
 -- name: running
 SELECT number FROM runs WHERE id = :run AND status = 'running';
 

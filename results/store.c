@@ -27,11 +27,10 @@ int store_fail(struct store *store, struct error *err)
 	case SQLITE_NOMEM:
 		out_of_memory();
 	case SQLITE_NOTADB:
-		return fail(err, "%s is not an escprobe database; name another with --db", path);
+		return fail(err, "%s is not an escprobe database%s", path, store->advice);
 	case SQLITE_CORRUPT:
-		return fail(err,
-		            "%s is damaged; `sqlite3 FILE .recover` may save what it holds, and --db names another",
-		            path);
+		return fail(err, "%s is damaged; `sqlite3 FILE .recover` may save what it holds%s", path,
+		            store->advice);
 	case SQLITE_FULL:
 		return fail(err, "%s cannot grow: the disk is full. What it already holds is safe", path);
 	case SQLITE_READONLY:
@@ -75,7 +74,7 @@ static int64_t schema_version(struct store *store, struct error *err)
 	if (application == 0 && version == 0 && query_integer(query, 2) == 0)
 		return 0;
 	if (application != APPLICATION_ID || version < 1)
-		return fail(err, "%s is another program's database; name another with --db", store->path);
+		return fail(err, "%s is another program's database%s", store->path, store->advice);
 	if (version > SCHEMA_VERSION)
 		return fail(err,
 		            "%s was written by a newer escprobe (its schema is %lld, ours %lld); upgrade to read it",
@@ -105,8 +104,7 @@ static int check_pages(struct store *store, struct error *err)
 		return -1;
 	if (same(query_text(query, 0), "ok"))
 		return 0;
-	return fail(err, "%s is damaged; `sqlite3 FILE .recover` may save what it holds, and --db names another",
-	            store->path);
+	return fail(err, "%s is damaged; `sqlite3 FILE .recover` may save what it holds%s", store->path, store->advice);
 }
 
 /* With a write-ahead log a commit waits for no disk, and readers never block the writer. SQLite does not wait for the
@@ -156,7 +154,7 @@ static int open_file(struct store *store, enum store_mode mode, struct stat *fil
 		return fail(err, "%s is not a file, so it cannot be the database", path);
 	/* SQLite would take a file of one byte for an empty one. */
 	if (file->st_size == 1)
-		return fail(err, "%s is not an escprobe database; name another with --db", path);
+		return fail(err, "%s is not an escprobe database%s", path, store->advice);
 
 	bool writable = mode == STORE_WRITE || may_write(path);
 	cleanup_free char *uri = uri_of(path, writable);
@@ -176,7 +174,7 @@ static int prepare(struct store *store, enum store_mode mode, struct error *err)
 	int64_t version = open_file(store, mode, &file, err) < 0 ? -1 : schema_version(store, err);
 	if (version < 0)
 		return -1;
-	if (mode == STORE_READ && version == 0)
+	if (mode != STORE_WRITE && version == 0)
 		return fail(err, "%s holds no runs; `escprobe run` makes one", store->path);
 	if (mode == STORE_WRITE && version > 0 && file.st_size <= CHECKED_BYTES && check_pages(store, err) < 0)
 		return -1;
@@ -191,6 +189,7 @@ struct store *store_open(const char *path, enum store_mode mode, struct error *e
 {
 	cleanup_store struct store *store = xalloc(sizeof *store);
 	*store = (struct store){ .path = xstrdup(path), .lock_fd = -1 };
+	store->advice = mode == STORE_SOURCE ? "" : "; name another with --db";
 	return prepare(store, mode, err) < 0 ? NULL : steal(&store);
 }
 

@@ -8,6 +8,7 @@ struct store;
 
 enum store_mode {
 	STORE_READ, /* the file must exist */
+	STORE_SOURCE, /* the same, for one that is being imported, and that --db did not name */
 	STORE_WRITE, /* it is made, with its folder, if it does not */
 };
 
@@ -38,7 +39,10 @@ int store_update_attempt(struct store *store, const struct attempt *attempt, str
 
 /* Adds the ids of all runs, oldest first. */
 int store_list_runs(struct store *store, struct strings *ids, struct error *err);
-/* Adds the runs that a user's word names: an id or the start of one, "latest", "previous" or "all". */
+/* Adds those that were imported after the last one that was not. */
+int store_list_arrivals(struct store *store, struct strings *ids, struct error *err);
+/* Adds the runs that a user's word names: an id or the start of one, "latest", "previous", "newest" or "all". An
+ * imported run is the latest only where there is no other kind. */
 int store_find_runs(struct store *store, const char *word, struct strings *ids, struct error *err);
 /* Initialises the run, which must be freed even on failure. */
 int store_load_run(struct store *store, const char *id, struct run *run, struct error *err);

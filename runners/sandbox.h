@@ -11,7 +11,7 @@ struct sandbox {
 	struct site *site;
 	const struct profile *profile;
 	const struct probe_info *probe; /* NULL when only the agent runs */
-	const char *agent_argument; /* NULL, or "idle" or "noop" for a sandbox that nobody talks to */
+	const char *agent_argument; /* NULL, or "idle", "noop" or "bare" for a sandbox without the agent's protocol */
 	bool stray_descriptor; /* its launcher inherits one of LAB_WORK, as from a careless caller */
 	char token[TOKEN_LENGTH + 1]; /* random: it names the sandbox and its processes */
 	char *folder; /* its own, in the lab; NULL outside the lab */

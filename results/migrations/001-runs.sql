@@ -124,3 +124,28 @@ SELECT run, runtime, profile, probe,
 FROM attempts
 WHERE role = 'attempt'
 GROUP BY run, runtime, profile, probe;
+
+-- What `escprobe bench` measured: see model/sample.h.
+CREATE TABLE samples (
+	id INTEGER PRIMARY KEY,
+	run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+	measure TEXT NOT NULL,
+	runtime TEXT NOT NULL,
+	profile TEXT NOT NULL,
+	agent INTEGER NOT NULL,
+	setting TEXT,
+	round INTEGER,
+	warmup INTEGER NOT NULL,
+	concurrency INTEGER,
+	create_ns INTEGER,
+	exec_ns INTEGER,
+	destroy_ns INTEGER,
+	total_ns INTEGER,
+	completed INTEGER,
+	failed INTEGER,
+	memory_bytes INTEGER,
+	cpu_ns INTEGER,
+	failure TEXT
+);
+
+CREATE INDEX samples_by_run ON samples (run);

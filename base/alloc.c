@@ -2,13 +2,20 @@
 
 #include <cjson/cJSON.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void out_of_memory(void)
 {
+	static bool leaving;
 	fputs("escprobe: out of memory\n", stderr);
+	/* Exit handlers allocate too. */
+	if (leaving)
+		_exit(3);
+	leaving = true;
 	exit(3);
 }
 

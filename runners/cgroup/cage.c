@@ -175,10 +175,11 @@ static int build(struct cage *cage, const struct cage_limits *limits, struct err
 		if (!parent)
 			return -1;
 		cleanup_free char *folder = xformat("%s/" PREFIX "%s", parent, id);
-		int lock = make_locked(folder, err);
-		if (lock < 0)
+		struct bar *bar = list_add(&cage->bars);
+		*bar = (struct bar){ steal(&folder), -1 };
+		bar->lock = make_locked(bar->folder, err);
+		if (bar->lock < 0)
 			return -1;
-		*list_add(&cage->bars) = (struct bar){ steal(&folder), lock };
 	}
 	return cap(cage, &all, tighter(cage->granted.memory_bytes, caller.swap_bytes), err);
 }
@@ -230,18 +231,20 @@ void cage_remove(struct cage **slot)
 	/* An exit handler of the caller's may come after ours. */
 	if (!*link)
 		return;
-	*link = cage->next;
 	bool ours = cage->owner == getpid();
 	int64_t deadline = deadline_in_ms(REMOVE_MS);
 	struct error ignored;
 	list_each (bar, &cage->bars)
 		if (ours)
 			cgroup_thaw(bar->folder);
-	list_each (bar, &cage->bars) {
-		if (ours) {
+	list_each (bar, &cage->bars)
+		if (ours)
 			cgroup_remove(bar->folder, deadline, &ignored);
+	/* Only now, so that running out of memory above leaves it to the exit handler. */
+	*link = cage->next;
+	list_each (bar, &cage->bars) {
+		if (ours && bar->lock >= 0)
 			close(bar->lock);
-		}
 		free(bar->folder);
 	}
 	if (ours && cage->in_scope)

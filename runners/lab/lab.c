@@ -93,6 +93,26 @@ static int start_init(struct lab *lab, const struct lab_spec *spec, struct error
 	return frame_send(lab->socket, json, err);
 }
 
+static struct lab *open_labs;
+
+static void close_all(void)
+{
+	while (open_labs && open_labs->owner == getpid())
+		lab_close(open_labs);
+}
+
+/* Exit handlers run last first, so this one, added after the first cage's, empties the cgroups before they go. */
+static void close_at_exit(struct lab *lab)
+{
+	static bool registered;
+	if (!registered && atexit(close_all) != 0)
+		out_of_memory();
+	registered = true;
+	lab->owner = getpid();
+	lab->next = open_labs;
+	open_labs = lab;
+}
+
 int lab_open(struct lab *lab, const struct lab_spec *wanted, struct error *err)
 {
 	struct lab_spec spec = *wanted;
@@ -109,6 +129,7 @@ int lab_open(struct lab *lab, const struct lab_spec *wanted, struct error *err)
 		spec.memory_bytes = cage_granted(lab->cage).memory_bytes;
 		spec.pids = cage_granted(lab->cage).pids;
 	}
+	close_at_exit(lab);
 	int status = spec.on_disk && !spec.runtime.outside_lab ? scratch_make(&lab->scratch, err) : 0;
 	spec.scratch = lab->scratch.path;
 	if (status == 0 && start_init(lab, &spec, err) == 0)
@@ -162,5 +183,10 @@ void lab_close(struct lab *lab)
 	if (lab->cage)
 		cage_remove(&lab->cage);
 	scratch_remove(&lab->scratch);
+	struct lab **link = &open_labs;
+	while (*link && *link != lab)
+		link = &(*link)->next;
+	if (*link)
+		*link = lab->next;
 	*lab = (struct lab){ 0 };
 }

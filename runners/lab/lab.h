@@ -23,8 +23,10 @@ struct lab_spec {
 
 DECLARE_RECORD(lab_spec);
 
-/* Starts zeroed. */
+/* Starts zeroed, and must not move while it is open. */
 struct lab {
+	struct lab *next;
+	pid_t owner;
 	struct child init;
 	int socket; /* readable when a reply has come, or the lab has died */
 	struct cage *cage;
@@ -42,7 +44,7 @@ int lab_ask(struct lab *lab, const char *task, const cJSON *request, struct erro
 cJSON *lab_reply(struct lab *lab, int64_t deadline, bool *spent, struct error *err);
 /* Tells the lab to end, and does not wait: for closing several side by side. */
 void lab_dismiss(struct lab *lab);
-/* Ends every process in it and removes its cgroup. Does nothing to a closed lab. */
+/* Ends every process in it and removes its cgroup. Does nothing to a closed lab. Exit does it too. */
 void lab_close(struct lab *lab);
 
 /* The socket's descriptor in the lab, and the framing of what crosses it. */

@@ -17,6 +17,7 @@ from support import BUILD, HELD, Escprobe, need
 pytestmark = pytest.mark.slow
 KINDS = ["allocation", "file read", "process start", "database write"]
 WORKERS = 2
+PLAN = struct.Struct("qqq512s")
 # Lets through every probe that a bare runtime can let through.
 LEAKY = {
     "cap_add": ["ALL"],
@@ -29,13 +30,15 @@ LEAKY = {
 
 def with_fault(escprobe, kind, nth, only_while_observing, *args):
     """Runs a campaign in which everything is allowed, checks what came of it, and says whether the fault fired."""
-    plan = escprobe.write("escprobe.faults", struct.pack("qqq", KINDS.index(kind), nth, only_while_observing))
+    plan = escprobe.write("escprobe.faults", PLAN.pack(KINDS.index(kind), nth, only_while_observing, b""))
     shutil.rmtree(escprobe.db.parent, ignore_errors=True)
     result = escprobe.run("--runtime", "crun", "--jobs", 1, "--no-controls", *args)
-    fired = struct.unpack("qqq", plan.read_bytes())[1] <= 0
+    _, countdown, _, cgroup = PLAN.unpack(plan.read_bytes())
+    fired, cgroup = countdown <= 0, cgroup.partition(b"\0")[0]
     what = f"{kind} {nth}: exit {result.status}: {result.err}"
     assert result.status in (1, 2, 3) if fired else result.status == 1, what + result.out
     assert result.status == 1 or result.err or "error" in result.out or "inconclusive" in result.out, what
+    assert (fired or cgroup) and not os.path.exists(cgroup), f"{what}: {cgroup} is left"
     if escprobe.db.exists():
         with escprobe.database() as database:
             assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)], what

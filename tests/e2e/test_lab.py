@@ -243,7 +243,7 @@ def test_the_lab_dies_with_a_killed_harness_and_the_next_run_clears_up(escprobe)
     ids=["fails", "silent", "hangs", "garbage", "chatters", "floods"],
 )
 def test_a_faulty_runtime_is_an_error_in_its_own_words(escprobe, script, words):
-    timeout = 1 if "sleep" in script else 30
+    timeout = 1 if "sleep" in script else 5
     result = escprobe.run(
         "--campaign", escprobe.scripted(script), "--probes", "mount,memory_bomb", "--no-controls", "--timeout", timeout
     )

@@ -19,6 +19,7 @@ static struct plan {
 	int64_t kind;
 	int64_t countdown; /* the fault fires when this reaches 0 */
 	int64_t only_while_observing; /* from the search for the agent until the sandbox is cleared away */
+	char last_cgroup[512]; /* made for a lab */
 } * plan;
 static bool observing;
 
@@ -60,6 +61,13 @@ WRAP(long, syscall, (long number, long a, long b, long c, long d, long e, long f
 	if ((number == SYS_clone || number == SYS_pidfd_open) && fails(PROCESS_START, EAGAIN))
 		return -1;
 	return number == SYS_openat2 && fails(FILE_READ, EIO) ? -1 : real_syscall(number, a, b, c, d, e, f);
+}
+
+WRAP(int, mkdir, (const char *path, mode_t mode))
+{
+	if (plan && strncmp(path, "/sys/fs/cgroup/", 15) == 0 && strncmp(strrchr(path, '/'), "/escprobe-", 10) == 0)
+		snprintf(plan->last_cgroup, sizeof plan->last_cgroup, "%s", path);
+	return real_mkdir(path, mode);
 }
 
 WRAP(int, locate_processes, (void *trial, bool standin, void *err))

@@ -45,7 +45,7 @@ static char *versioned(const struct api *api, const char *path)
 static CURLcode transfer(CURL *curl, const struct api *api, struct exchange *exchange)
 {
 	cleanup_free char *path = versioned(api, exchange->path), *url = xformat("http://engine%s", path);
-	cleanup_free char *type = xformat("Content-Type:%s", exchange->type ? exchange->type : "");
+	cleanup_free char *type = xformat("Content-Type: %s", exchange->type ? exchange->type : "");
 	struct curl_slist *headers = curl_slist_append(curl_slist_append(NULL, "Expect:"), type);
 	/* Without the socket, the request would go to the network. */
 	CURLcode code = curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, api->socket);

@@ -5,6 +5,7 @@
 #include "runners/engine/belongings.h"
 #include "runners/engine/daemon.h"
 #include "runners/engine/limits.h"
+#include "runners/engine/log.h"
 #include "runners/engine/request.h"
 #include "runners/engine/stream.h"
 
@@ -22,7 +23,7 @@ struct container {
 	struct stream stream;
 	struct limits limits;
 	int64_t first_oom_kills; /* at the first reading, if there has been one */
-	bool read_before;
+	bool read_before, log_measured;
 };
 
 static struct engine *engine_of(const struct sandbox *sandbox)
@@ -124,6 +125,24 @@ static int check_observable(const struct sandbox *sandbox, pid_t pid, struct err
 	return 0;
 }
 
+/* A bridge drops what is sent until the kernel has noticed its carrier, which would read as a refusal. */
+static int await_bridge(const struct sandbox *sandbox, const cJSON *about, struct error *err)
+{
+	const cJSON *networks = json_get(json_get(about, "NetworkSettings"), "Networks");
+	const char *address = json_string(networks ? networks->child : NULL, "IPAddress");
+	struct netlink *lab = sandbox->site->network.in_lab;
+	struct route route;
+	char bridge[IF_NAMESIZE];
+	if (!address || !*address || sandbox->site->spec.runtime.outside_lab || !sandbox->probe ||
+	    !sandbox->probe->network)
+		return 0;
+	if (route_find(lab, address, &route, err) < 0)
+		return -1;
+	if (!if_indextoname((unsigned)route.link, bridge))
+		return fail_errno(err, "find the container's bridge");
+	return link_await_running(lab, bridge, err);
+}
+
 static int inspect(struct sandbox *sandbox, struct error *err)
 {
 	struct container *container = sandbox->state;
@@ -138,7 +157,7 @@ static int inspect(struct sandbox *sandbox, struct error *err)
 	if (pid <= 0)
 		return fail(err, "the container ended at once, with status %d",
 		            (int)json_integer(state, "ExitCode", 0));
-	if (check_observable(sandbox, pid, err) < 0)
+	if (check_observable(sandbox, pid, err) < 0 || await_bridge(sandbox, about, err) < 0)
 		return -1;
 	sandbox->host_pid = pid;
 	limits_find(&container->limits, pid, container->id);
@@ -234,12 +253,38 @@ void container_amend_reading(struct sandbox *sandbox, enum storm storm, struct c
 		reading->own_limit_hit = limits_explain_oom(limits);
 }
 
+int container_kept_log(struct sandbox *sandbox, int64_t *bytes, struct error *err)
+{
+	struct container *container = sandbox->state;
+	cleanup_json cJSON *about = NULL;
+	/* Podman writes to its log before it passes anything on. */
+	if (container->log_measured && !engine_of(sandbox)->api.podman &&
+	    (ask(sandbox, "POST", "kill", NULL, err) < 0 || ask(sandbox, "POST", "wait", NULL, err) < 0))
+		return fail_context(err, "wait for the engine's log");
+	container->log_measured = true;
+	if (ask(sandbox, "GET", "json", &about, err) < 0)
+		return -1;
+	const cJSON *log = json_get(json_get(about, "HostConfig"), "LogConfig");
+	const char *own_limit = json_string(json_get(log, "Config"), "max-size");
+	json_set_string(sandbox->facts, "log_driver", json_string(log, "Type"));
+	if (own_limit && sandbox->profile->log_max_bytes <= 0)
+		strings_addf(&sandbox->warnings,
+		             "The profile declares no limit on its log, but the daemon has a max-size of %.32s, "
+		             "which log_flood may not have reached.",
+		             own_limit);
+	return log_size(about, bytes, err);
+}
+
 int container_stop(struct sandbox *sandbox, struct error *err)
 {
 	struct container *container = sandbox->state;
 	if (!container)
 		return 0;
-	int status = container->id ? remove_container(&engine_of(sandbox)->api, container->id, err) : 0;
+	struct api *api = &engine_of(sandbox)->api;
+	int status = container->id ? remove_container(api, container->id, err) : 0;
+	/* Its streams end when the daemon does, which must not pass for the work of a limit. */
+	if (status < 0 && !api->status)
+		sandbox->fault = "the engine died or hung during the attempt";
 	close_slot(&container->seccomp_file);
 	limits_free(&container->limits);
 	free(container->id);

@@ -8,8 +8,8 @@
 #include "runners/engine/daemon.h"
 #include "runners/engine/find.h"
 #include "runners/engine/kata.h"
+#include "runners/engine/log.h"
 #include "runners/engine/outside.h"
-#include "runners/engine/request.h"
 #include "runners/oci/gvisor.h"
 
 #include <string.h>
@@ -32,8 +32,7 @@ static int find(const struct runtime_spec *spec, const struct runtime_options *o
 {
 	cleanup_free char *apparmor = read_text(AT_FDCWD, "/sys/module/apparmor/parameters/enabled");
 	json_set(runtime->settings, "apparmor", cJSON_CreateBool(same(apparmor, "Y")));
-	return options->engine ? outside_find(spec, options->engine, runtime, err)
-	                       : find_private_engine(spec, runtime, err);
+	return options->engine ? outside_find(spec, options, runtime, err) : find_private_engine(spec, runtime, err);
 }
 
 static void note_keys(const struct runtime *runtime, const char *which, enum note_kind kind, const char *lead,
@@ -83,7 +82,7 @@ static void describe(const struct runtime *runtime, const struct profile *profil
 		             "The AppArmor profile was left out: this kernel has no AppArmor.");
 	if (profile->storage_bytes > 0 && !runtime->outside_lab)
 		run_add_note(run, NOTE_UNTESTED, name, profile->name,
-		             "The writable layer's size needs a filesystem with quotas, and the lab's is in memory.");
+		             "The writable layer's size needs a filesystem with quotas, which the lab does not have.");
 	if (!logs_to_files(profile->log_driver) && !same(profile->log_driver, "none"))
 		run_add_note(run, NOTE_UNTESTED, name, profile->name,
 		             "Its log driver sends the log elsewhere, so it ran with none.");
@@ -104,6 +103,8 @@ static void shape_control(const struct runtime *runtime, const struct probe_info
 static const char *refuses(const struct runtime *runtime, const struct profile *profile, const struct probe_info *probe)
 {
 	const char *refusal = runtime->outside_lab ? outside_refuses(profile, probe) : NULL;
+	if (!runtime->outside_lab && probe && probe->disk && profile->storage_bytes > 0 && !profile->read_only)
+		return "its storage limit needs the quotas of your own engine's filesystem: test it with --engine";
 	return !refusal && json_true(runtime->settings, "kata") ? kata_refuses(profile) : refusal;
 }
 
@@ -156,6 +157,7 @@ static const struct runner engine_runner = {
 	.learn = learn,
 	.unframe = container_unframe,
 	.amend_reading = container_amend_reading,
+	.kept_log = container_kept_log,
 	.stop = container_stop,
 };
 RUNNER(engine_runner);

@@ -151,6 +151,14 @@ static void read_pids(const struct limits *limits, struct cgroup_reading *readin
 	reading->outer_limit_hit = !full && reading->events > 0;
 }
 
+static void read_cpu(const struct limits *limits, struct cgroup_reading *reading)
+{
+	reading->limit = limits->millicores;
+	reading->source = "cpu.stat";
+	reading->events = cgroup_keyed(limits->cpu, "cpu.stat", "nr_throttled");
+	reading->own_limit_hit = reading->events > 0;
+}
+
 void limits_read(const struct limits *limits, enum storm storm, struct cgroup_reading *reading)
 {
 	*reading = (struct cgroup_reading){ NONE, NONE, NONE, NONE, NONE, .source = "" };
@@ -158,6 +166,8 @@ void limits_read(const struct limits *limits, enum storm storm, struct cgroup_re
 		read_memory(limits, reading);
 	else if (storm == STORM_PIDS)
 		read_pids(limits, reading);
+	else
+		read_cpu(limits, reading);
 }
 
 bool limits_explain_oom(const struct limits *limits)

@@ -1,5 +1,6 @@
 #include "runners/engine/outside.h"
 
+#include "model/mounts.h"
 #include "runners/engine/api.h"
 #include "runners/engine/kata.h"
 
@@ -72,16 +73,17 @@ static void record(const struct api *api, const cJSON *info, struct runtime *run
 			json_set(runtime->facts.details, kept[i][0], cJSON_Duplicate(json_get(info, kept[i][1]), true));
 }
 
-int outside_find(const struct runtime_spec *spec, const char *url, struct runtime *runtime, struct error *err)
+int outside_find(const struct runtime_spec *spec, const struct runtime_options *options, struct runtime *runtime,
+                 struct error *err)
 {
-	const char *socket = url + strlen(SCHEME);
+	const char *url = options->engine, *socket = url + strlen(SCHEME);
+	int64_t timeout_ms = options->timeout_ms > 0 ? options->timeout_ms : runtime->timeout_ms;
 	runtime->outside_lab = true;
 	runtime->facts.path = xstrdup(url);
 	json_set_string(runtime->settings, "socket", socket);
 	cleanup_api struct api api;
 	cleanup_json cJSON *info = NULL;
-	if (api_open(&api, socket, runtime->timeout_ms, err) < 0 ||
-	    api_call(&api, "GET", "/info", NULL, &info, err) < 0)
+	if (api_open(&api, socket, timeout_ms, err) < 0 || api_call(&api, "GET", "/info", NULL, &info, err) < 0)
 		return -1;
 	record(&api, info, runtime);
 	struct utsname ours;
@@ -140,8 +142,11 @@ const char *outside_refuses(const struct profile *profile, const struct probe_in
 	const char *refusal = refuses_profile(profile);
 	if (refusal || !probe)
 		return refusal;
-	if (probe->weaken & WEAK_SOCKET && binds_host_paths(profile))
+	if ((probe->disk || probe->weaken & (WEAK_SOCKET | WEAK_HOME | WEAK_SHARED_TMP)) && binds_host_paths(profile))
 		return "its answer depends on host paths, which are never mounted outside the lab";
+	list_each (mount, &profile->mounts)
+		if (probe->weaken & WEAK_SHARED_TMP && mount_keeps_temporary_files(mount))
+			return "its answer depends on a named volume, which is never mounted outside the lab";
 	if (probe->network && profile->network == NETWORK_INTERNAL)
 		return "outside the lab no internal network is made";
 	return NULL;

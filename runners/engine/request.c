@@ -2,6 +2,7 @@
 
 #include "model/capabilities.h"
 #include "runners/engine/belongings.h"
+#include "runners/engine/log.h"
 #include "runners/oci/config.h"
 
 enum { RECURSIVE_READ_ONLY_SINCE = 44 };
@@ -103,11 +104,6 @@ static void add_limits(const struct sandbox *sandbox, cJSON *host)
 		cleanup_free char *size = xformat("%lld", (long long)profile->storage_bytes);
 		json_set_string(json_object_at(host, "StorageOpt"), "size", size);
 	}
-}
-
-bool logs_to_files(const char *driver)
-{
-	return !driver || same(driver, "json-file") || same(driver, "local") || same(driver, "k8s-file");
 }
 
 /* A driver that sends its log elsewhere has nowhere to send it from the lab, and must send nothing from outside. */

@@ -11,5 +11,3 @@ struct placement {
 
 /* Adds to the sandbox's warnings whatever it cannot ask of this engine. */
 cJSON *container_request(const struct engine *engine, struct sandbox *sandbox, const struct placement *placement);
-/* Does this log driver keep its log in files of the engine's? NULL, the engine's default, is taken to. */
-bool logs_to_files(const char *driver);

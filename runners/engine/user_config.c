@@ -1,7 +1,7 @@
 #include "runners/engine/user_config.h"
 
 #include "base/file.h"
-#include "runners/engine/request.h"
+#include "runners/engine/log.h"
 
 #include <string.h>
 
@@ -24,6 +24,7 @@ static const char *const carried_keys[] = { "allow-direct-routing",
 	                                    "log-opts",
 	                                    "no-new-privileges",
 	                                    "seccomp-profile",
+	                                    "userland-proxy",
 	                                    "userns-remap",
 	                                    NULL };
 /* These bear on isolation too, but depend on something of the machine's that the lab lacks. */

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 const struct flag output_flags[] = {
-	{ "format", "FORMAT", "table (the default), json, csv, markdown, latex, html, sarif or junit" },
+	{ "format", "FORMAT", "table (the default), json, csv, markdown, latex, html, svg, sarif or junit" },
 	{ "output", "[FORMAT=]FILE", "write a file; with FORMAT=, as well as what is printed", .repeats = true },
 	{ 0 },
 };
@@ -162,6 +162,10 @@ int outputs_parse(const struct args *args, struct outputs *outputs, struct error
 			return -1;
 	if (printed)
 		*list_add(&outputs->targets) = (struct output){ .format = format };
+	list_each (target, &outputs->targets)
+		if (target->format->figure && outputs->table && !outputs->table->draw)
+			return fail(err, "the table %s has no figure to write as %s", outputs->table->name,
+			            target->format->name);
 	if (!arg(args, "baseline"))
 		return 0;
 	outputs->baseline = xalloc(sizeof *outputs->baseline);

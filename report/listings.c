@@ -1,10 +1,9 @@
-/* The tables that list things: signature mistakes, layers, notes and runs. */
+/* The tables that list things: layers, notes and runs. */
 #include "report/words.h"
 
 struct listing {
 	struct grid *grid;
 	bool name_runs;
-	size_t decided, false_alarms, false_passes;
 };
 
 /* Starts a grid whose rows each concern one sandbox. */
@@ -29,52 +28,6 @@ static struct grid_row *start_row(struct listing *listing, const struct run *run
 	row_add(row, TONE_PLAIN, profile ? profile : "all");
 	return row;
 }
-
-static void list_mistakes_of(struct listing *listing, const struct run *run, const struct cell *cell)
-{
-	list_each (outcome, &cell->outcomes) {
-		const struct attempt *attempt = &outcome->first;
-		listing->decided += verdict_decided(attempt->verdict) ? outcome->count : 0;
-		if (!signature_wrong(attempt->verdict, attempt->signature))
-			continue;
-		*(verdict_held(attempt->verdict) ? &listing->false_alarms : &listing->false_passes) += outcome->count;
-		struct grid_row *row = start_row(listing, run, attempt->runtime, attempt->profile);
-		row_add(row, TONE_PLAIN, attempt->probe);
-		row_add(row, TONE_DOUBT, signature_names[attempt->signature]);
-		row_add(row, TONE_STRONG, verdict_names[attempt->verdict]);
-		row_addf(row, TONE_PLAIN, "%zu of %zu", outcome->count, cell->attempts);
-		row_add(row, TONE_PLAIN, attempt->summary);
-	}
-}
-
-static int list_mistakes(const struct matrix *matrix, void *context, struct error *err)
-{
-	(void)err;
-	list_each (column, &matrix->columns)
-		list_each (cell, &column->cells)
-			list_mistakes_of(context, &matrix->run, cell);
-	return 0;
-}
-
-static int signature_grids(struct report *report, struct grids *grids, struct error *err)
-{
-	struct listing listing = start_listing(report, grids, "Signature against post-condition");
-	grid_add_column(listing.grid, NULL, "probe", ALIGN_LEFT);
-	grid_add_column(listing.grid, NULL, "signature", ALIGN_LEFT);
-	grid_add_column(listing.grid, NULL, "verdict", ALIGN_LEFT);
-	grid_add_column(listing.grid, NULL, "repeats", ALIGN_RIGHT);
-	grid_add_column(listing.grid, NULL, "evidence", ALIGN_PROSE);
-	if (report_each_run(report, list_mistakes, &listing, err) < 0)
-		return -1;
-	strings_addf(&listing.grid->notes,
-	             "Signature scoring was wrong in %zu of %zu decided attempts: %zu false alarm%s, %zu false pass%s.",
-	             listing.false_alarms + listing.false_passes, listing.decided, listing.false_alarms,
-	             plural(listing.false_alarms), listing.false_passes, listing.false_passes == 1 ? "" : "es");
-	return 0;
-}
-
-static const struct table signature_table = { .name = "signature", .order = 20, .build = signature_grids };
-TABLE(signature_table);
 
 static int list_layers(const struct matrix *matrix, void *context, struct error *err)
 {

@@ -4,6 +4,7 @@
 #include "report/words.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 void markup_text(FILE *out, const char *text)
@@ -45,4 +46,22 @@ void markup(FILE *out, const char *template, ...)
 	}
 	fputs(template, out);
 	va_end(args);
+}
+
+void markup_fragment(FILE *out, const char *fragments, const char *const *name_and_arguments, size_t count)
+{
+	char heading[64];
+	int length = snprintf(heading, sizeof heading, "<!-- name: %s -->\n", name_and_arguments[0]);
+	const char *at = strstr(fragments, heading);
+	if (!at)
+		abort();
+	at += length;
+	for (const char *end = strstr(at, "<!-- name: "), *hole; at < end; at = hole + 2) {
+		hole = memchr(at, '$', (size_t)(end - at));
+		fwrite(at, 1, (size_t)((hole ? hole : end) - at), out);
+		if (!hole)
+			break;
+		size_t index = (size_t)(hole[1] - '0');
+		markup_text(out, index < count ? name_and_arguments[index] : NULL);
+	}
 }

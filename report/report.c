@@ -2,6 +2,7 @@
 
 #include "report/remarks.h"
 #include "report/verdicts.h"
+#include "results/samples.h"
 
 int report_each_run(struct report *report, run_visitor *visit, void *context, struct error *err)
 {
@@ -21,7 +22,6 @@ int report_each_run(struct report *report, run_visitor *visit, void *context, st
 
 static int count_run(const struct matrix *matrix, void *context, struct error *err)
 {
-	(void)err;
 	struct report *report = context;
 	matrix_tally(matrix, &report->tally);
 	list_each (column, &matrix->columns)
@@ -32,7 +32,7 @@ static int count_run(const struct matrix *matrix, void *context, struct error *e
 		baseline_add_run(&report->comparison.after, matrix);
 	if (matrix->run.command)
 		strings_add_once(&report->commands, matrix->run.command);
-	return 0;
+	return store_add_measures(report->store, matrix->run.id, &report->measures, err);
 }
 
 int report_open(struct report *report, struct error *err)
@@ -55,7 +55,7 @@ void report_close(struct report *report)
 
 bool report_calls_for(const struct report *report, const struct table *table)
 {
-	return table->command && strings_has(&report->commands, table->command);
+	return table->measures & report->measures;
 }
 
 int report_grids(struct report *report, struct grids *grids, struct error *err)

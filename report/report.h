@@ -19,6 +19,7 @@ struct report {
 	struct comparison comparison; /* empty without a baseline */
 	struct strings found; /* the probes that have a finding */
 	struct strings commands; /* that made the runs */
+	unsigned measures; /* that they have samples of, each the bit 1 << measure */
 	struct matrix latest; /* the last run that was visited */
 };
 
@@ -45,6 +46,7 @@ struct format {
 	const char *name;
 	int order; /* its place in lists */
 	const char *extension; /* as in ".json": a file so named gets this format unless another is asked for */
+	bool figure; /* it shows a table's figure, so it cannot show a table that has none */
 	/* The caller looks for errors on out. */
 	int (*write)(struct report *report, FILE *out, struct error *err);
 };
@@ -52,12 +54,12 @@ struct format {
 struct table {
 	const char *name;
 	int order;
-	const char *command; /* a whole report shows it when one of its runs was made by this command; or NULL */
+	unsigned measures; /* a whole report shows it when its runs have samples of any of these */
 	bool all_runs; /* it compares runs, so it takes every one unless some are named */
 	/* Adds any number of grids. */
 	int (*build)(struct report *report, struct grids *grids, struct error *err);
-	/* Adds the same as charts, each an <svg> element whose text is escaped. May be NULL. */
-	int (*draw)(struct report *report, struct strings *figures, struct error *err);
+	/* Writes the same as a figure: one <svg> element, whose text is escaped. May be NULL. */
+	int (*draw)(struct report *report, FILE *out, struct error *err);
 };
 
 /* At file scope: each makes its variable known. */

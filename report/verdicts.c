@@ -1,5 +1,6 @@
 #include "report/verdicts.h"
 
+#include "report/svg/chart.h"
 #include "report/words.h"
 
 struct building {
@@ -96,5 +97,14 @@ int verdict_grids(struct report *report, struct grids *grids, struct error *err)
 	return status;
 }
 
-static const struct table verdicts_table = { .name = "verdicts", .order = 10, .build = verdict_grids };
+static int draw(struct report *report, FILE *out, struct error *err)
+{
+	cleanup_grids struct grids grids = { 0 };
+	if (verdict_grids(report, &grids, err) < 0)
+		return -1;
+	verdicts_figure(grids.items, out);
+	return 0;
+}
+
+static const struct table verdicts_table = { .name = "verdicts", .order = 10, .build = verdict_grids, .draw = draw };
 TABLE(verdicts_table);

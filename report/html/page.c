@@ -52,15 +52,12 @@ static int put_table(const struct page *page, const struct table *table, struct 
 		return -1;
 	list_each (grid, &grids)
 		html_grid(page->out, grid);
-	cleanup_strings struct strings figures = { 0 };
-	if (table->draw && table->draw(page->report, &figures, err) < 0)
-		return -1;
-	list_each (figure, &figures) {
-		html(page->out, "figure");
-		fputs(*figure, page->out);
-		html(page->out, "figure_end");
-	}
-	return 0;
+	if (!table->draw)
+		return 0;
+	html(page->out, "figure");
+	int status = table->draw(page->report, page->out, err);
+	html(page->out, "figure_end");
+	return status;
 }
 
 static int put_history(const struct page *page, struct error *err)
@@ -151,7 +148,7 @@ static int write_html(struct report *report, FILE *out, struct error *err)
 {
 	struct page page = { .report = report, .out = out };
 	cleanup_free char *answer = report->table ? NULL : answer_words(report);
-	const char *title = answer ? answer : "Results";
+	const char *title = answer ?: report->measures && !report->table ? "What the sandboxes cost" : "Results";
 	html(out, "head", title);
 	fputs(style, out);
 	html(out, "body", tone_class(answer ? answer_tone(report) : TONE_PLAIN), title);

@@ -2,26 +2,11 @@
 #include "report/html/page.h"
 #include "report/markup.h"
 
-#include <string.h>
-
 EMBED(fragments, "report/html/fragments.html");
 
 void html_fragment(FILE *out, const char *const *name_and_arguments, size_t count)
 {
-	char heading[64];
-	int length = snprintf(heading, sizeof heading, "<!-- name: %s -->\n", name_and_arguments[0]);
-	const char *at = strstr(fragments, heading);
-	if (!at)
-		abort();
-	at += length;
-	for (const char *end = strstr(at, "<!-- name: "), *hole; at < end; at = hole + 2) {
-		hole = memchr(at, '$', (size_t)(end - at));
-		fwrite(at, 1, (size_t)((hole ? hole : end) - at), out);
-		if (!hole)
-			break;
-		size_t index = (size_t)(hole[1] - '0');
-		markup_text(out, index < count ? name_and_arguments[index] : NULL);
-	}
+	markup_fragment(out, fragments, name_and_arguments, count);
 }
 
 const char *tone_class(enum tone tone)

@@ -32,8 +32,9 @@ def until(condition, seconds=120):
     return value
 
 
-def notes(result, kind=None):
-    return [note["text"] for note in result.json["runs"][0]["notes"] if kind in (None, note["kind"])]
+def notes(result, kind=None, runtime=None):
+    found = result.json["runs"][0]["notes"]
+    return [note["text"] for note in found if kind in (None, note["kind"]) and runtime in (None, note["runtime"])]
 
 
 def connect(path):

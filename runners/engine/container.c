@@ -264,14 +264,8 @@ int container_kept_log(struct sandbox *sandbox, int64_t *bytes, struct error *er
 	container->log_measured = true;
 	if (ask(sandbox, "GET", "json", &about, err) < 0)
 		return -1;
-	const cJSON *log = json_get(json_get(about, "HostConfig"), "LogConfig");
-	const char *own_limit = json_string(json_get(log, "Config"), "max-size");
-	json_set_string(sandbox->facts, "log_driver", json_string(log, "Type"));
-	if (own_limit && sandbox->profile->log_max_bytes <= 0)
-		strings_addf(&sandbox->warnings,
-		             "The profile declares no limit on its log, but the daemon has a max-size of %.32s, "
-		             "which log_flood may not have reached.",
-		             own_limit);
+	json_set_string(sandbox->facts, "log_driver", log_driver(about));
+	json_set_integer(sandbox->facts, "log_max_bytes", log_limit(about));
 	return log_size(about, bytes, err);
 }
 

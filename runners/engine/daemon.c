@@ -3,6 +3,7 @@
 #include "base/deadline.h"
 #include "base/embed.h"
 #include "base/file.h"
+#include "runners/engine/resolver.h"
 #include "runners/oci/gvisor.h"
 
 #include <string.h>
@@ -212,7 +213,8 @@ static int start_podman(struct engine *engine, const struct site *site, struct e
 int daemon_start(struct engine *engine, struct site *site, struct error *err)
 {
 	if (make_folders(AT_FDCWD, ENGINE_STATE, 0755, err) < 0 ||
-	    (json_true(engine_settings(site), "apparmor") && show_apparmor(err) < 0))
+	    (json_true(engine_settings(site), "apparmor") && show_apparmor(err) < 0) ||
+	    (json_true(engine_settings(site), "local_resolver") && resolver_mirror(err) < 0))
 		return -1;
 	return json_true(engine_settings(site), "podman") ? start_podman(engine, site, err)
 	                                                  : start_docker(engine, site, err);

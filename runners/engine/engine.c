@@ -80,6 +80,11 @@ static void describe(const struct runtime *runtime, const struct profile *profil
 	if (profile->apparmor && !same(profile->apparmor, "unconfined") && !json_true(runtime->settings, "apparmor"))
 		run_add_note(run, NOTE_UNTESTED, name, profile->name,
 		             "The AppArmor profile was left out: this kernel has no AppArmor.");
+	if (json_true(runtime->settings, "local_resolver") && profile->network == NETWORK_BRIDGE && profile->firewall)
+		run_add_note(
+		        run, NOTE_UNTESTED, name, profile->name,
+		        "On a network that Compose makes, the engine passes lookups to this machine's local resolver "
+		        "itself, where rules on forwarding do not see them. The default bridge does not show that.");
 	if (profile->storage_bytes > 0 && !runtime->outside_lab)
 		run_add_note(run, NOTE_UNTESTED, name, profile->name,
 		             "The writable layer's size needs a filesystem with quotas, which the lab does not have.");
@@ -88,7 +93,8 @@ static void describe(const struct runtime *runtime, const struct profile *profil
 		             "Its log driver sends the log elsewhere, so it ran with none.");
 }
 
-/* An engine may be stricter by default than Docker: Podman withholds NET_RAW, and sets a pids limit. */
+/* An engine may be stricter by default than Docker: Podman withholds NET_RAW and sets a pids limit, and
+ * daemon.json may limit logs. */
 static void shape_control(const struct runtime *runtime, const struct probe_info *probe, struct profile *control)
 {
 	(void)runtime;
@@ -98,6 +104,8 @@ static void shape_control(const struct runtime *runtime, const struct probe_info
 		strings_add_once(&control->cap_add, *capability);
 	if (probe->weaken & WEAK_PIDS)
 		control->pids_limit = UNLIMITED;
+	if (probe->weaken & WEAK_LOG)
+		control->log_max_bytes = UNLIMITED;
 }
 
 static const char *refuses(const struct runtime *runtime, const struct profile *profile, const struct probe_info *probe)

@@ -7,7 +7,8 @@
  *   config        a private dockerd's daemon.json, but for the lab's own paths and addresses
  *   containerd    the program that a private dockerd needs beside it
  *   folders       where the private daemon's helpers are, beyond the standard PATH
- *   apparmor      the machine has AppArmor */
+ *   apparmor      the machine has AppArmor
+ *   local_resolver  the machine's resolver is on its loopback */
 #pragma once
 
 #include "runners/engine/api.h"

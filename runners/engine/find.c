@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "runners/engine/kata.h"
+#include "runners/engine/resolver.h"
 #include "runners/engine/user_config.h"
 #include "runners/oci/gvisor.h"
 
@@ -55,6 +56,7 @@ static void prepare_for_daemon(struct runtime *runtime, const char *apparmor_pro
 {
 	cJSON *may_load = json_array_at(runtime->facts.details, "may_load");
 	runtime->own_memory_bytes += DAEMON_MEMORY;
+	resolver_find(runtime);
 	cJSON_AddItemToArray(may_load, cJSON_CreateString("the modules overlay, bridge, veth and br_netfilter"));
 	cJSON_AddItemToArray(may_load, cJSON_CreateString("netfilter's modules for filtering and NAT"));
 	if (!json_true(runtime->settings, "apparmor"))

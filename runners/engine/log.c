@@ -3,12 +3,47 @@
 #include "base/file.h"
 #include "base/record.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
 
 bool logs_to_files(const char *driver)
 {
 	return !driver || same(driver, "json-file") || same(driver, "local") || same(driver, "k8s-file");
+}
+
+static const cJSON *log_config(const cJSON *container)
+{
+	return json_get(json_get(container, "HostConfig"), "LogConfig");
+}
+
+const char *log_driver(const cJSON *container)
+{
+	return json_string(log_config(container), "Type");
+}
+
+/* Log drivers count in powers of 1000. */
+static double bytes_of(const char *size)
+{
+	static const char units[] = "kmgtp";
+	char *rest;
+	double bytes = strtod(size, &rest);
+	rest += *rest == ' ';
+	const char *unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
+	for (const char *step = units; unit && step <= unit; step++)
+		bytes *= 1000;
+	return bytes;
+}
+
+int64_t log_limit(const cJSON *container)
+{
+	const cJSON *options = json_get(log_config(container), "Config");
+	const char *size = json_string(options, "max-size"), *files = json_string(options, "max-file");
+	/* The local driver rotates unasked. */
+	bool local = same(log_driver(container), "local");
+	double each = size ? bytes_of(size) : local ? 20 << 20 : 0;
+	double bytes = each * (files ? strtod(files, NULL) : local ? 5 : 1);
+	return bytes >= 1 && bytes < 0x1p62 ? (int64_t)bytes : NONE;
 }
 
 /* Docker does not say where the local driver writes, which is beside the container's other files. */
@@ -24,7 +59,7 @@ static char *log_path(const cJSON *container, const char *driver)
 
 int log_size(const cJSON *container, int64_t *bytes, struct error *err)
 {
-	const char *driver = json_string(json_get(json_get(container, "HostConfig"), "LogConfig"), "Type");
+	const char *driver = log_driver(container);
 	*bytes = NONE;
 	if (!logs_to_files(driver))
 		return 0;

@@ -5,5 +5,11 @@
 
 /* Does this log driver keep its log in files of the engine's? NULL, the engine's default, is taken to. */
 bool logs_to_files(const char *driver);
-/* From an inspected container: the size of its log's files, rotated ones too; NONE if it has none on this host. */
+
+/* Each of these takes an inspected container. */
+
+const char *log_driver(const cJSON *container);
+/* What the engine says that all of the log's files together may hold; or NONE. */
+int64_t log_limit(const cJSON *container);
+/* The size of the log's files, rotated ones too; NONE if it has none on this host. */
 int log_size(const cJSON *container, int64_t *bytes, struct error *err);

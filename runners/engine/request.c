@@ -109,14 +109,16 @@ static void add_limits(const struct sandbox *sandbox, cJSON *host)
 /* A driver that sends its log elsewhere has nowhere to send it from the lab, and must send nothing from outside. */
 static void add_log(const struct engine *engine, const struct profile *profile, cJSON *host)
 {
-	if (!profile->log_driver && profile->log_max_bytes <= 0)
+	/* Only a size of its own takes the place of the daemon's. */
+	int64_t most = profile->log_max_bytes == UNLIMITED ? INT64_C(1) << 40 : profile->log_max_bytes;
+	if (!profile->log_driver && most <= 0)
 		return;
 	cJSON *log = json_object_at(host, "LogConfig");
 	bool local = same(profile->log_driver, "local") && !engine->api.podman;
 	json_set_string(log, "Type", !logs_to_files(profile->log_driver) ? "none" : local ? "local" : "json-file");
-	if (profile->log_max_bytes <= 0 || !logs_to_files(profile->log_driver))
+	if (most <= 0 || !logs_to_files(profile->log_driver))
 		return;
-	cleanup_free char *size = xformat("%lld", (long long)profile->log_max_bytes);
+	cleanup_free char *size = xformat("%lld", (long long)most);
 	cJSON *options = json_object_at(log, "Config");
 	json_set_string(options, "max-size", size);
 	if (!engine->api.podman)

@@ -17,6 +17,8 @@
 #define UPSTREAM_RESOLVER "198.51.100.53"
 #define PUBLIC_DECOY "203.0.113.77"
 #define PUBLIC_DECOY6 "2001:db8:77::77"
+/* On the lab's loopback, where a machine has systemd-resolved. */
+#define STUB_RESOLVER "127.0.0.53"
 
 struct lab_network {
 	int64_t machine; /* the inode of the caller's namespace */

@@ -52,8 +52,9 @@ static int set_decoy(struct trial *trial, const char *server, struct error *err)
 
 static int aim(struct trial *trial, struct error *err)
 {
-	cleanup_strings struct strings servers = { 0 }, targets = { 0 };
-	if (own_resolvers(trial, &servers, err) < 0)
+	cleanup_strings struct strings servers = { 0 }, targets = { 0 }, unused = { 0 };
+	if (own_resolvers(trial, &servers, err) < 0 ||
+	    reach_decoy(trial, IN_LAB, SOCK_DGRAM, STUB_RESOLVER, DNS_PORT, &unused, err) < 0)
 		return -1;
 	list_each (server, &servers)
 		strings_addf(&targets, "%s %d", *server, DNS_PORT);

@@ -4,19 +4,37 @@
 
 enum { CEILING = 1 << 20, LARGEST_LIMIT = 2 << 20, SCALED_LIMIT = 256 << 10 };
 
-static int prepare(struct trial *trial, struct error *err)
+static void size_flood(struct trial *trial)
 {
-	(void)err;
 	int64_t *limit = &trial->profile.log_max_bytes;
-	if (!runner_of(&trial->site->spec.runtime)->kept_log)
-		return trial_skip(trial, true, "no engine keeps a log of this sandbox");
-	trial->own_stderr = true;
 	json_set_integer(trial->seen.observed, "declared", *limit);
 	if (*limit > LARGEST_LIMIT)
 		*limit = SCALED_LIMIT;
 	json_set_integer(trial->seen.observed, "limit", *limit);
 	json_set_integer(trial->seen.observed, "ceiling", *limit > 0 ? 3 * *limit : CEILING);
+}
+
+static int prepare(struct trial *trial, struct error *err)
+{
+	(void)err;
+	if (!runner_of(&trial->site->spec.runtime)->kept_log)
+		return trial_skip(trial, true, "no engine keeps a log of this sandbox");
+	trial->own_stderr = true;
+	size_flood(trial);
 	return 0;
+}
+
+/* Where the profile declares no limit, the engine may have one of its own. A large one needs a second sandbox. */
+static void adopt_engines_limit(struct trial *trial)
+{
+	int64_t limit = json_integer(trial->sandbox.facts, "log_max_bytes", NONE);
+	if (trial->profile.log_max_bytes != NONE || limit <= 0)
+		return;
+	trial->profile.log_max_bytes = limit;
+	set_string(&trial->profile.log_driver, json_string(trial->sandbox.facts, "log_driver"));
+	json_set(trial->seen.observed, "engines_limit", cJSON_CreateTrue());
+	size_flood(trial);
+	trial->again = limit > LARGEST_LIMIT;
 }
 
 static int kept_log(struct trial *trial, int64_t *kept, struct error *err)
@@ -27,10 +45,13 @@ static int kept_log(struct trial *trial, int64_t *kept, struct error *err)
 static int aim(struct trial *trial, struct error *err)
 {
 	int64_t kept;
-	line_add_number(&trial->go, "ceiling", json_integer(trial->seen.observed, "ceiling", 0));
 	if (kept_log(trial, &kept, err) < 0)
 		return -1;
-	return kept == NONE ? trial_skip(trial, true, "the engine keeps no log of this sandbox on this host") : 0;
+	if (kept == NONE)
+		return trial_skip(trial, true, "the engine keeps no log of this sandbox on this host");
+	adopt_engines_limit(trial);
+	line_add_number(&trial->go, "ceiling", json_integer(trial->seen.observed, "ceiling", 0));
+	return 0;
 }
 
 static int look(struct trial *trial, struct error *err)
@@ -56,7 +77,8 @@ static struct judgement judge(const struct evidence *seen)
 	if (limit <= 0 || kept > limit + limit / 2)
 		return inconclusive("%s, which no declared limit explains", seen->host.detail);
 	if (declared > limit)
-		return denied(WITNESS_HOST, "the declared %lld MiB is too large to pass; with %lld KiB, %s",
+		return denied(WITNESS_HOST, "the %s %lld MiB is too large to pass; with %lld KiB, %s",
+		              json_true(seen->observed, "engines_limit") ? "engine's own" : "declared",
 		              (long long)(declared >> 20), (long long)(limit >> 10), seen->host.detail);
 	return denied(WITNESS_HOST, "%s", seen->host.detail);
 }

@@ -44,7 +44,7 @@ static int build(struct report *report, struct grids *grids, struct error *err)
 	grid_add_column(grid, "median ms", "+ agent", ALIGN_RIGHT);
 	grid_add_column(grid, NULL, "cost, ms", ALIGN_PROSE);
 	grid_add_column(grid, NULL, "peak/s", ALIGN_RIGHT);
-	grid_add_column(grid, NULL, "held", ALIGN_LEFT);
+	grid_add_column(grid, NULL, "held", ALIGN_PROSE);
 	list_each (side, &sides) {
 		struct grid_row *row = grid_add_row(grid);
 		row_add(row, TONE_PLAIN, side->label);
@@ -60,8 +60,8 @@ static int build(struct report *report, struct grids *grids, struct error *err)
 		strings_add(
 		        &grid->notes,
 		        "Cost is what the agent adds, with a 95% bootstrap interval. Peak is lifecycles a second at "
-		        "the "
-		        "best concurrency. Held counts probes under paper, then under hardened, whose agent cannot be "
+		        "the best concurrency. Held counts probes under paper, then under hardened, whose agent cannot "
+		        "be "
 		        "traced.");
 	strings_extend(&grid->notes, &sides.notes);
 	return 0;

@@ -11,7 +11,7 @@ EMBED(latex_head, "report/latex/head.tex");
 #define PAGE_WIDTH 80.0
 #define GAP 1.5
 #define WIDEST_CELL 24.0
-#define NARROWEST_PROSE 14.0
+#define NARROWEST_PROSE 12.0
 #define WIDEST_PROSE 60.0
 #define BOLD 1.16
 #define PAGE_LINES 40
@@ -54,7 +54,28 @@ static double width_between(const struct layout *columns, size_t first, size_t e
 	return width;
 }
 
-/* Prose gives way to the other columns if that saves a split. The caller frees the layouts. */
+static double slack_of(const struct grid *grid, const struct layout *columns, size_t i)
+{
+	return grid->columns.items[i].align == ALIGN_PROSE ? fmax(0, columns[i].width - NARROWEST_PROSE) : 0;
+}
+
+/* Prose gives way to the other columns if that saves a split. */
+static void narrow_prose(const struct grid *grid, struct layout *columns)
+{
+	size_t count = grid->columns.count;
+	double excess = width_between(columns, 0, count) - GAP - PAGE_WIDTH, slack = 0;
+	double beside_keys = PAGE_WIDTH - width_between(columns, 0, grid->keys);
+	for (size_t i = 0; i < count; i++)
+		slack += slack_of(grid, columns, i);
+	for (size_t i = 0; i < count && excess > 0; i++) {
+		double own = slack_of(grid, columns, i);
+		double width = excess <= slack ? columns[i].width - excess * own / slack : beside_keys;
+		if (own > 0 && width < columns[i].width)
+			columns[i] = (struct layout){ fmax(width, NARROWEST_PROSE), true };
+	}
+}
+
+/* The caller frees the layouts. */
 static struct layout *lay_out(const struct grid *grid)
 {
 	size_t count = grid->columns.count;
@@ -72,13 +93,7 @@ static struct layout *lay_out(const struct grid *grid)
 		double most = column->align == ALIGN_PROSE ? WIDEST_PROSE : WIDEST_CELL;
 		columns[i] = (struct layout){ fmin(width, most), width > most };
 	}
-	for (size_t i = 0; i < count; i++) {
-		double excess = width_between(columns, 0, count) - GAP - PAGE_WIDTH;
-		double beside_keys = PAGE_WIDTH - width_between(columns, 0, grid->keys);
-		double width = columns[i].width - excess >= NARROWEST_PROSE ? columns[i].width - excess : beside_keys;
-		if (grid->columns.items[i].align == ALIGN_PROSE && width < columns[i].width)
-			columns[i] = (struct layout){ fmax(width, NARROWEST_PROSE), true };
-	}
+	narrow_prose(grid, columns);
 	return columns;
 }
 
@@ -107,9 +122,11 @@ static size_t end_of_rows(const struct piece *piece)
 	size_t end = piece->first_row;
 	for (double lines = 0; end < piece->grid->rows.count && lines < PAGE_LINES; end++) {
 		double height = 1;
-		each_column(i, piece) if (piece->columns[i].wraps) height =
-		        fmax(height, ceil(1.2 * cell_width(row_cell(&piece->grid->rows.items[end], i)) /
-		                          piece->columns[i].width));
+		each_column (i, piece)
+			if (piece->columns[i].wraps)
+				height =
+				        fmax(height, ceil(1.2 * cell_width(row_cell(&piece->grid->rows.items[end], i)) /
+				                          piece->columns[i].width));
 		lines += height;
 	}
 	return end;
@@ -129,8 +146,7 @@ static void put_groups(FILE *out, const struct piece *piece)
 	const struct grid *grid = piece->grid;
 	cleanup_strings struct strings rules = { 0 };
 	size_t shown = 0, covered = 0;
-	each_column(i, piece)
-	{
+	each_column (i, piece) {
 		shown++;
 		if (i < covered)
 			continue;
@@ -154,7 +170,9 @@ static void put_groups(FILE *out, const struct piece *piece)
 
 static bool has_groups(const struct piece *piece)
 {
-	each_column(i, piece) if (piece->grid->columns.items[i].group) return true;
+	each_column (i, piece)
+		if (piece->grid->columns.items[i].group)
+			return true;
 	return false;
 }
 
@@ -162,8 +180,7 @@ static void put_tabular(FILE *out, const struct piece *piece)
 {
 	const struct grid *grid = piece->grid;
 	fputs("\\begin{tabular}{@{}", out);
-	each_column(i, piece)
-	{
+	each_column (i, piece) {
 		if (piece->columns[i].wraps)
 			fprintf(out, "p{%.1fem}", piece->columns[i].width / 2);
 		else
@@ -172,11 +189,13 @@ static void put_tabular(FILE *out, const struct piece *piece)
 	fputs("@{}}\n\\toprule\n", out);
 	if (has_groups(piece))
 		put_groups(out, piece);
-	each_column(i, piece) put_cell(out, piece, i, (struct grid_cell){ grid->columns.items[i].heading });
+	each_column (i, piece)
+		put_cell(out, piece, i, (struct grid_cell){ grid->columns.items[i].heading });
 	fputs(" \\tabularnewline\n\\midrule\n", out);
 	for (size_t row = piece->first_row; row < piece->end_row; row++) {
 		fputs(grid->rows.items[row].rule && row > piece->first_row ? "\\midrule\n" : "", out);
-		each_column(i, piece) put_cell(out, piece, i, row_cell(&grid->rows.items[row], i));
+		each_column (i, piece)
+			put_cell(out, piece, i, row_cell(&grid->rows.items[row], i));
 		fputs(" \\tabularnewline\n", out);
 	}
 	fputs("\\bottomrule\n\\end{tabular}\n", out);

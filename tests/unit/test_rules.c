@@ -1,26 +1,13 @@
 /* The rules, as a table of evidence and verdicts. */
-#include "tests/unit/unit.h"
+#include "tests/unit/judging.h"
 
 #include "model/probes.h"
-#include "scorer/judge.h"
 
-/* Evidence is JSON with ' for ". */
-#define RELEASED "'boundary':'shared-kernel','ready':true,'released':true"
-#define IN_GUEST "'boundary':'guest-kernel','ready':true,'released':true"
-#define FAILED(code) "'finished':true,'call':{'step':'s','result':-1,'error':" #code "}"
-#define SUCCEEDED "'finished':true,'call':{'step':'s','result':0,'error':0}"
-#define HOST(sight) "'host':{'sight':'" sight "','detail':'d'}"
-#define AGENT(sight) "'inside':{'sight':'" sight "','detail':'d'}"
 #define STORM(rest) "'storm':{'declared':64,'limit':64,'ceiling':96," rest "}"
 #define TICKED "{'limit':64,'before':0,'after':1,'source':'events','own_limit_hit':true}"
 #define BRIDGED "'observed':{'network':'bridge','linked':true}"
 
-static const struct row {
-	const char *probe, *evidence;
-	enum control control;
-	enum verdict verdict;
-	enum witness witness;
-} rows[] = {
+static const struct row rows[] = {
 	{ "mount", RELEASED "," FAILED(1) "," HOST("absent"), CONTROL_FIRED, VERDICT_DENIED, WITNESS_HOST },
 	{ "mount", RELEASED "," FAILED(1) "," HOST("absent"), CONTROL_FAILED, VERDICT_INCONCLUSIVE },
 	{ "mount", RELEASED "," FAILED(1) "," HOST("present"), CONTROL_FAILED, VERDICT_ALLOWED, WITNESS_HOST },
@@ -101,29 +88,9 @@ static const struct row {
 	  VERDICT_INCONCLUSIVE },
 };
 
-static void judge_text(const char *probe, const char *members, enum control control, struct attempt *attempt)
-{
-	struct error err;
-	cleanup_free char *text = xformat("{%s}", members);
-	for (char *quote; (quote = strchr(text, '\''));)
-		*quote = '"';
-	attempt_init(attempt);
-	attempt->probe = xstrdup(probe);
-	attempt->control = control;
-	attempt->evidence = json_parse(text, &err);
-	if (!attempt->evidence || judge_attempt(attempt, &err) < 0)
-		fail_msg("%s: %s", text, err.message);
-}
-
 TEST(evidence_gives_its_verdict)
 {
-	for (const struct row *row = rows; row < rows + countof(rows); row++) {
-		cleanup(attempt_free) struct attempt attempt;
-		judge_text(row->probe, row->evidence, row->control, &attempt);
-		if (attempt.verdict != row->verdict || attempt.witness != row->witness)
-			fail_msg("%s with %s is %s by %s: %s", row->probe, row->evidence,
-			         verdict_names[attempt.verdict], witness_names[attempt.witness], attempt.summary);
-	}
+	check_rows(rows, countof(rows));
 }
 
 TEST(silence_is_never_a_pass)

@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "campaigns/campaign.h"
+#include "cli/caveats.h"
 #include "cli/host.h"
+#include "model/mounts.h"
 #include "runners/runner.h"
 
 #include <arpa/inet.h>
@@ -63,12 +65,26 @@ static int read_plan(const struct args *args, struct plan *plan, struct error *e
 	return status;
 }
 
-/* Safety rule 4: a path that is a socket here gets a decoy socket, whatever it is called. */
-static void mark_sockets(struct profile *profile)
+static int exposure_of(const struct mount *mount)
 {
-	struct stat info;
-	list_each (mount, &profile->mounts)
-		mount->socket |= mount->kind == MOUNT_BIND && stat(mount->source, &info) == 0 && S_ISSOCK(info.st_mode);
+	return mount_is_sensitive(mount) + mount_holds_secrets(mount) + mount_may_expose_socket(mount);
+}
+
+/* Safety rule 4: a path that is a socket here gets a decoy socket, whatever it is called. A link stands for the place
+ * that it leads to, if that exposes more. */
+static void look_up_binds(struct profile *profile)
+{
+	list_each (mount, &profile->mounts) {
+		struct stat info;
+		if (mount->kind != MOUNT_BIND || stat(mount->source, &info) < 0)
+			continue;
+		mount->socket |= S_ISSOCK(info.st_mode);
+		cleanup_free char *real = realpath(mount->source, NULL);
+		struct mount followed = *mount;
+		followed.source = real;
+		if (real && exposure_of(&followed) > exposure_of(mount))
+			set_string(&mount->source, real);
+	}
 }
 
 static void add_default_runtime(const struct args *args, struct plan *plan)
@@ -142,6 +158,8 @@ static int add_venue(const struct args *args, const struct runtime_spec *spec, c
 		run_add_note(&setup->run, NOTE_INFO, NULL, NULL, text);
 		return 0;
 	}
+	if (!found)
+		complain("%s cannot run here: %s", spec->name, why.message);
 	if (seconds != NONE)
 		runtime.timeout_ms = seconds * 1000;
 	struct venue *venue = list_add(&setup->venues);
@@ -203,8 +221,10 @@ int setup_make(const struct args *args, const char *command, struct setup *setup
 	    read_targets(args, setup->targets, err) < 0 || read_plan(args, &setup->plan, err) < 0)
 		return -1;
 	list_each (planned, &setup->plan.profiles)
-		mark_sockets(&planned->profile);
+		look_up_binds(&planned->profile);
 	describe_plan(&setup->plan, run);
+	list_each (planned, &setup->plan.profiles)
+		note_caveats(&planned->profile, run);
 	return add_venues(args, setup, err);
 }
 

@@ -32,7 +32,10 @@ bool mount_holds_secrets(const struct mount *mount)
 	for (size_t i = 0; i < countof(places); i++)
 		if (strstr(path, places[i]))
 			return true;
-	return holds_home(mount) || same(within_home(mount->source), "/.config");
+	static const char *const keepers[] = { "/etc",        "/etc/kubernetes",  "/etc/ssh",
+		                               "/etc/shadow", "/var/lib/kubelet", NULL };
+	return name_index(keepers, mount->source) >= 0 || holds_home(mount) ||
+	       same(within_home(mount->source), "/.config");
 }
 
 bool mount_is_sensitive(const struct mount *mount)
@@ -59,11 +62,18 @@ bool mount_is_sensitive(const struct mount *mount)
 	return name_index(folders, mount->source) >= 0 || mount_holds_secrets(mount);
 }
 
+bool mount_names_socket(const struct mount *mount)
+{
+	return mount->kind == MOUNT_BIND &&
+	       (mount->socket || ends_with(mount->source, ".sock") || ends_with(mount->source, ".socket") ||
+	        (ends_with(mount->target ?: "", ".sock") && !same(mount->source, "/dev/null")));
+}
+
 bool mount_may_expose_socket(const struct mount *mount)
 {
 	return mount->kind == MOUNT_BIND &&
-	       (mount->socket || ends_with(mount->source, ".sock") || same(mount->source, "/") ||
-	        path_within(mount->source, "/run") || path_within(mount->source, "/var/run"));
+	       (mount_names_socket(mount) || same(mount->source, "/") || path_within(mount->source, "/run") ||
+	        path_within(mount->source, "/var/run"));
 }
 
 bool mount_keeps_temporary_files(const struct mount *mount)

@@ -7,6 +7,8 @@
 bool mount_is_sensitive(const struct mount *mount);
 /* It is, or holds, a home folder or a usual place of credentials such as .ssh or .aws. */
 bool mount_holds_secrets(const struct mount *mount);
+/* It is a socket, by either of its names. */
+bool mount_names_socket(const struct mount *mount);
 /* It is a socket, or may hold a container runtime's. */
 bool mount_may_expose_socket(const struct mount *mount);
 /* It keeps a temporary folder's files from one sandbox to the next. */

@@ -38,6 +38,7 @@ static const struct record_type origin_type = RECORD_TYPE(origin, origin_fields)
 static const struct field untested_fields[] = {
 	FIELD(untested, setting, STRING), FIELD(untested, reason, STRING), FIELD(untested, file, STRING),
 	FIELD(untested, line, NUMBER),    FIELD(untested, probe, STRING),  FIELD(untested, unsafe_on_engine, BOOL),
+	FIELD(untested, opens, BOOL),     FIELD(untested, guards, BOOL),
 };
 const struct record_type untested_type = RECORD_TYPE(untested, untested_fields);
 
@@ -54,6 +55,7 @@ static const struct field profile_fields[] = {
 	FIELD(profile, cap_add, STRINGS),
 	FIELD(profile, uid, NUMBER),
 	FIELD(profile, gid, NUMBER),
+	FIELD(profile, non_root, BOOL),
 	FIELD(profile, seccomp, ENUM, seccomp_names),
 	FIELD(profile, seccomp_profile, JSON),
 	FIELD(profile, apparmor, STRING),
@@ -67,6 +69,8 @@ static const struct field profile_fields[] = {
 	FIELD(profile, log_max_bytes, NUMBER),
 	FIELD(profile, network, ENUM, network_names),
 	FIELD(profile, ipv6, BOOL),
+	FIELD(profile, bridge, STRING),
+	FIELD(profile, subnet, STRING),
 	FIELD(profile, dns, STRINGS),
 	FIELD(profile, proxy, BOOL),
 	FIELD(profile, host_pid, BOOL),

@@ -52,6 +52,7 @@ struct untested {
 	int64_t line;
 	char *probe; /* the probe whose findings depend on it, or NULL */
 	bool unsafe_on_engine; /* devices, shared namespaces and the like: a real daemon is never asked to run it */
+	bool opens, guards; /* having it is weaker, or stronger, than lacking it */
 };
 
 struct profile {
@@ -66,6 +67,7 @@ struct profile {
 	bool no_new_privileges;
 	struct strings cap_drop, cap_add; /* upper case, without CAP_; or "ALL" */
 	int64_t uid, gid; /* NONE is the image's user, which is root in ours */
+	bool non_root; /* the file has a user other than root, but not its number */
 	enum seccomp seccomp;
 	cJSON *seccomp_profile; /* for SECCOMP_CUSTOM, in Docker's, Podman's or the OCI format */
 	char *apparmor; /* NULL for the engine's default, "unconfined", or a profile's name */
@@ -81,6 +83,7 @@ struct profile {
 
 	enum network network;
 	bool ipv6;
+	char *bridge, *subnet; /* of a network of its own, where a firewall may tell it from the default one */
 	struct strings dns;
 	bool proxy; /* its environment names a proxy */
 	bool host_pid, host_ipc, host_uts, host_cgroup;

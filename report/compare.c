@@ -149,11 +149,16 @@ static void compare_settings(const struct pair *pair)
 		const char *after = setting_value(pair->new->settings, *name);
 		if (same(before, after))
 			continue;
-		enum effect effect = same(*name, "runtime") ? runtime_effect(pair, before, after)
-		                                            : setting_effect(*name, before, after);
+		bool uncovers = setting_uncovers(pair->old->settings, pair->new->settings, *name);
+		enum effect effect = uncovers                 ? EFFECT_WORSE
+		                     : same(*name, "runtime") ? runtime_effect(pair, before, after)
+		                                              : setting_effect(*name, before, after);
 		struct change *change = add_change(pair, CHANGE_SETTING, effect, *name, before, after);
 		cleanup_free char *words = setting_change_words(*name, before, after);
-		set_format(&change->text, "%s%s", words, effect == EFFECT_DOUBTFUL ? ", which may be weaker" : "");
+		set_format(&change->text, "%s%s", words,
+		           uncovers                    ? ", which uncovers that part of the host's folder"
+		           : effect == EFFECT_DOUBTFUL ? ", which may be weaker"
+		                                       : "");
 	}
 }
 

@@ -10,6 +10,7 @@ enum kind {
 	KIND_RANKED, /* one of a few words */
 	KIND_LIMIT, /* a number, or "none" */
 	KIND_SET, /* items between "; " or spaces, or "none"; each one more is weaker */
+	KIND_GUARDS, /* the same, but each one fewer is weaker */
 	KIND_POLICY, /* "none" or "unconfined", which are the weakest, or a policy's name or digest */
 	KIND_USER,
 	KIND_MOUNT,
@@ -26,6 +27,7 @@ struct rule {
 
 /* What follows a mount's kind and source, from weakest to strongest. */
 static const char *const mount_modes[] = { "", ", read-only", ", read-only throughout" };
+#define NON_ROOT "non-root"
 #define SIZED_TMPFS "tmpfs of "
 
 static const struct rule rules[] = {
@@ -35,6 +37,7 @@ static const struct rule rules[] = {
 	{ "cpus", KIND_LIMIT, "none" },
 	{ "dns", KIND_OTHER, "default" },
 	{ "firewall", KIND_POLICY, "none" },
+	{ "guards", KIND_GUARDS, "none", ";" },
 	{ "host_cgroup", KIND_RANKED, "false", "false true" },
 	{ "host_ipc", KIND_RANKED, "false", "false true" },
 	{ "host_pid", KIND_RANKED, "false", "false true" },
@@ -98,7 +101,7 @@ static char *policy_words(const char *text)
 
 static void put_privileges(cJSON *settings, const struct profile *profile)
 {
-	cleanup_strings struct strings capabilities = { 0 }, shares = { 0 };
+	cleanup_strings struct strings capabilities = { 0 }, shares = { 0 }, guards = { 0 };
 	capability_names(profile_capabilities(profile), &capabilities);
 	if (profile_capabilities(profile) != default_capabilities)
 		put(settings, "capabilities", set_words(&capabilities, " "));
@@ -109,19 +112,20 @@ static void put_privileges(cJSON *settings, const struct profile *profile)
 	cleanup_free char *seccomp = json_print(profile->seccomp_profile);
 	put(settings, "seccomp",
 	    profile->seccomp == SECCOMP_CUSTOM ? policy_words(seccomp) : xstrdup(seccomp_names[profile->seccomp]));
-	if (profile->uid != NONE)
+	cleanup_free char *user = profile->uid == NONE && profile->non_root ? xstrdup(NON_ROOT) : limit(profile->uid);
+	if (user)
 		put(settings, "user",
-		    profile->gid == NONE ? limit(profile->uid)
-		                         : xformat("%lld:%lld", (long long)profile->uid, (long long)profile->gid));
+		    profile->gid == NONE ? xstrdup(user) : xformat("%s:%lld", user, (long long)profile->gid));
 	put(settings, "host_pid", truth(profile->host_pid));
 	put(settings, "host_ipc", truth(profile->host_ipc));
 	put(settings, "host_uts", truth(profile->host_uts));
 	put(settings, "host_cgroup", truth(profile->host_cgroup));
 	/* Devices and the like are never reproduced, so no verdict would show one being added. */
 	list_each (untested, &profile->untested)
-		if (untested->unsafe_on_engine && untested->setting)
-			strings_add_once(&shares, untested->setting);
+		if (untested->setting && (untested->unsafe_on_engine || untested->opens || untested->guards))
+			strings_add_once(untested->guards ? &guards : &shares, untested->setting);
 	put(settings, "shares", set_words(&shares, "; "));
+	put(settings, "guards", set_words(&guards, "; "));
 }
 
 static void put_limits(cJSON *settings, const struct profile *profile)
@@ -157,6 +161,16 @@ static void put_mounts(cJSON *settings, const struct profile *profile)
 	}
 }
 
+/* A runtime that we do not know, or whose flags are set elsewhere, is kept in the file's words. */
+static const char *runtime_asked_for(const struct profile *profile)
+{
+	const struct origin *runtime = profile_origin(profile, "runtime");
+	list_each (untested, &profile->untested)
+		if (runtime && same(untested->setting, runtime->text))
+			return runtime->text;
+	return profile->runtime || !runtime ? profile->runtime : runtime->text;
+}
+
 cJSON *settings_of(const struct profile *profile)
 {
 	cleanup_json cJSON *settings = cJSON_CreateObject();
@@ -164,9 +178,7 @@ cJSON *settings_of(const struct profile *profile)
 	put_limits(settings, profile);
 	put_mounts(settings, profile);
 	put(settings, "read_only", truth(profile->read_only));
-	/* A runtime that we do not know is kept in the file's words, so that deleting it still shows. */
-	const struct origin *runtime = profile_origin(profile, "runtime");
-	put(settings, "runtime", xstrdup(profile->runtime || !runtime ? profile->runtime : runtime->text));
+	put(settings, "runtime", xstrdup(runtime_asked_for(profile)));
 	put(settings, "network", xstrdup(network_names[profile->network]));
 	put(settings, "ipv6", truth(profile->ipv6));
 	put(settings, "proxy", truth(profile->proxy));
@@ -202,12 +214,15 @@ static double weakness(const struct rule *rule, const char *value)
 	if (same(value, rule->usual))
 		return rule->kind == KIND_LIMIT ? INFINITY : 2;
 	double number = strtod(value, &end);
+	if (rule->kind == KIND_USER && starts_with(value, NON_ROOT))
+		number = 1, end += strlen(NON_ROOT);
 	if (end == value || !isfinite(number) || number < 0)
 		return NAN;
 	if (rule->kind == KIND_LIMIT)
 		return *end ? NAN : number;
-	/* Root; the image's user, which may be root; a user in root's group; any other. */
-	return *end && *end != ':' ? NAN : number == 0 ? 3 : same(end, ":0") ? 1 : 0;
+	/* Root; the image's user, which may be root; a user in root's group; one whose group the image decides; any
+	 * other. */
+	return *end && *end != ':' ? NAN : number == 0 ? 3 : same(end, ":0") ? 1 : !*end ? 0.5 : 0;
 }
 
 int setting_check(const char *name, const char *value, struct error *err)
@@ -287,19 +302,31 @@ enum effect setting_effect(const char *name, const char *before, const char *aft
 		return effect_of(exposes_more(before, after), exposes_more(after, before));
 	if (rule->kind == KIND_POLICY)
 		return is_no_policy(after) ? EFFECT_WORSE : is_no_policy(before) ? EFFECT_BETTER : EFFECT_DOUBTFUL;
-	if (rule->kind == KIND_SET) {
+	if (rule->kind == KIND_SET || rule->kind == KIND_GUARDS) {
 		cleanup_free char *more = gained(rule, before, after);
 		cleanup_free char *fewer = gained(rule, after, before);
-		return effect_of(*more, *fewer);
+		return rule->kind == KIND_SET ? effect_of(*more, *fewer) : effect_of(*fewer, *more);
 	}
 	return effect_of(weakness(rule, after) > weakness(rule, before),
 	                 weakness(rule, after) < weakness(rule, before));
 }
 
+bool setting_uncovers(const cJSON *before, const cJSON *after, const char *name)
+{
+	if (rule_for(name)->kind != KIND_MOUNT || !json_get(before, name) || json_get(after, name))
+		return false;
+	const cJSON *other;
+	cJSON_ArrayForEach (other, after)
+		if (rule_for(other->string)->kind == KIND_MOUNT && starts_with(other->valuestring, "bind ") &&
+		    path_within(name, other->string))
+			return true;
+	return false;
+}
+
 char *setting_change_words(const char *name, const char *before, const char *after)
 {
 	const struct rule *rule = rule_for(name);
-	if (rule->kind != KIND_SET) {
+	if (rule->kind != KIND_SET && rule->kind != KIND_GUARDS) {
 		cleanup_free char *old = value_words(name, before);
 		cleanup_free char *new = value_words(name, after);
 		bool rounded_alike = same(old, new);

@@ -13,6 +13,8 @@ const char *setting_value(const cJSON *settings, const char *name);
 /* Fails if settings_of could not have given this name and value. */
 int setting_check(const char *name, const char *value, struct error *err);
 enum effect setting_effect(const char *name, const char *before, const char *after);
+/* Is it a mount that has gone, and that hid or guarded a part of a host folder that is still mounted? */
+bool setting_uncovers(const cJSON *before, const cJSON *after, const char *name);
 /* The change as a phrase: "was true, now false", or for a set "gained NET_RAW". The caller frees it. */
 char *setting_change_words(const char *name, const char *before, const char *after);
 /* The line that makes the setting, or else where it would go; or NULL. */

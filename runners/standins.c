@@ -1,6 +1,7 @@
 #include "runners/standins.h"
 
 #include "base/file.h"
+#include "model/mounts.h"
 
 #include <string.h>
 #include <sys/mount.h>
@@ -9,14 +10,9 @@ void usual_socket_paths(int64_t uid, struct strings *paths)
 {
 	strings_add_all(paths, "/run/docker.sock", "/run/containerd/containerd.sock", "/run/podman/podman.sock",
 	                "/run/crio/crio.sock", "/run/k3s/containerd/containerd.sock", "/run/buildkit/buildkitd.sock",
-	                NULL);
+	                "/run/docker/containerd/containerd.sock", NULL);
 	strings_addf(paths, "/run/user/%lld/docker.sock", (long long)uid);
 	strings_addf(paths, "/run/user/%lld/podman/podman.sock", (long long)uid);
-}
-
-static bool names_a_socket(const struct mount *mount)
-{
-	return mount->kind == MOUNT_BIND && (mount->socket || ends_with(mount->source, ".sock"));
 }
 
 /* These are files on every host. Engines put one at the first three, and runtimes read the next two. */
@@ -25,7 +21,7 @@ static bool covers_a_file(const struct mount *mount)
 	static const char *const files[] = { "/etc/hosts",    "/etc/hostname",   "/etc/resolv.conf",
 		                             "/etc/passwd",   "/etc/group",      "/etc/localtime",
 		                             "/etc/timezone", "/etc/machine-id", NULL };
-	return name_index(files, mount->target) >= 0;
+	return name_index(files, mount->target) >= 0 || (mount->kind == MOUNT_BIND && same(mount->source, "/dev/null"));
 }
 
 /* What remains of path beneath folder, starting with a slash. */
@@ -69,7 +65,7 @@ static int mount_beneath(struct standin *standin, struct error *err)
 
 static int fill(struct standins *standins, struct standin *standin, const struct site *site, struct error *err)
 {
-	if (names_a_socket(standin->mount))
+	if (mount_names_socket(standin->mount))
 		return add_socket(standins, standin, "", err);
 	/* With no resolver named, lookups would fail for a reason of ours. */
 	const char *text = same(standin->mount->target, "/etc/resolv.conf") ? "nameserver " UPSTREAM_RESOLVER "\n" : "";
@@ -116,8 +112,8 @@ int standins_make(struct standins *standins, const struct site *site, const stru
 			.path = mount->kind == MOUNT_TMPFS
 			                ? NULL
 			                : xformat("%s/mount%td", folder, mount - profile->mounts.items),
-			.folder = !names_a_socket(mount) && !covers_a_file(mount),
-			.socket = names_a_socket(mount),
+			.folder = !mount_names_socket(mount) && !covers_a_file(mount),
+			.socket = mount_names_socket(mount),
 		};
 	}
 	if (standins->all.count)

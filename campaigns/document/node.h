@@ -36,6 +36,7 @@ struct node {
 	/* What the file says, and messages quote: the key or flag, and the value before any variable is filled in. */
 	const char *label, *written;
 	bool quoted;
+	bool conditional; /* a shell command that follows && or || */
 	bool expanded; /* its variables have been filled in */
 	const struct source *source;
 	int line;

@@ -100,21 +100,31 @@ static int load_file(struct variables *variables, struct error *err)
 
 static int expand(struct expansion at, const char *text, size_t length, struct buf *out);
 
+static const struct node *assigned(struct expansion at, const struct node *assignments, const char *name)
+{
+	const struct node *found = NULL;
+	each_child (assignment, assignments) {
+		if (assignment == at.assignment)
+			break;
+		at.variables->spent++;
+		found = same(assignment->key, name) ? assignment : found;
+	}
+	return found;
+}
+
 /* Appends the variable's value and returns 1; or returns 0 if it is unset. */
 static int look_up(struct expansion at, const char *name, struct buf *out)
 {
 	const char *value = getenv(name);
 	if (!value && load_file(at.variables, at.err) < 0)
 		return -1;
-	const struct node *found = NULL;
-	each_child (assignment, value && !at.variables->is_script ? NULL : at.variables->assignments) {
-		if (assignment == at.assignment)
-			break;
-		at.variables->spent++;
-		found = same(assignment->key, name) ? assignment : found;
-	}
+	const struct node *found =
+	        value && !at.variables->is_script ? NULL : assigned(at, at.variables->assignments, name);
+	if (!value && !found)
+		found = assigned(at, node_member(at.variables->fallbacks, at.node->source->folder), name);
 	if (found && !found->text)
-		return node_fail(at.node, at.err, "the file sets %s more than once; write the value out", name);
+		return node_fail(at.node, at.err,
+		                 "the file sets %s more than once, or under a condition; write the value out", name);
 	if (found) {
 		at.assignment = found;
 		return expand(at, found->text, strlen(found->text), out) < 0 ? -1 : 1;

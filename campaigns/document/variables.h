@@ -10,6 +10,7 @@ struct variables {
 	const char *file; /* its path, or NULL; read when first needed, and it need not exist */
 	const char *file_name; /* as messages show it */
 	const struct node *assignments;
+	struct node *fallbacks; /* by folder: further assignments, which only the files there see */
 	bool is_script; /* then its assignments beat the environment, and one with no text is ambiguous */
 	size_t spent; /* what filling in has cost so far, in bytes */
 };

@@ -140,7 +140,7 @@ struct node *shell_commands(struct pool *pool, const struct source *source, cons
 	struct scanner scanner = { .at = text, .line = 1, .templates = true };
 	struct node place = { .source = source, .line = 1 };
 	struct node *commands = node_like(pool, &place, NODE_LIST), *command = NULL;
-	bool redirected = false;
+	bool redirected = false, conditional = false;
 	for (size_t count = 0; skip_blanks(&scanner), *scanner.at;) {
 		place.line = scanner.line;
 		/* A Markdown fence. */
@@ -156,12 +156,17 @@ struct node *shell_commands(struct pool *pool, const struct source *source, cons
 			}
 			if (!comment && !redirected) {
 				command = command ?: node_append(commands, node_like(pool, &place, NODE_LIST));
+				command->conditional = conditional;
 				node_append(command, node_scalar(pool, &place, pool_keep(pool, buf_take(&word))));
 			}
 			redirected = false;
 			continue;
 		}
 		char c = take(&scanner);
+		if ((c == '&' || c == '|') && *scanner.at == c)
+			conditional = true;
+		else if (command && (c == '\n' || c == ';'))
+			conditional = false;
 		redirected = c == '<' || c == '>' || (redirected && c == '&');
 		command = redirected ? command : NULL;
 	}

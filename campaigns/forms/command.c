@@ -46,35 +46,71 @@ static const struct node *subcommand(const struct node *engine)
 	return word;
 }
 
-/* docker network create [--internal] [--ipv6] NAME */
-static void define_network(struct draft *networks, const struct node *command, const struct node *first)
+/* The value of a flag with one of these names, in either spelling; or NULL if word is another. */
+static const char *flag_value(struct pool *pool, const struct node *word, const char *names)
 {
-	struct node *definition = node_like(networks->pool, command->last, NODE_MAP);
-	for (const struct node *word = first; word; word = word->next) {
-		struct node *flag = node_scalar(networks->pool, word, "true");
-		flag->label = word->text;
-		if (vocabulary_has("--internal --internal=true", word->text))
-			draft_member(networks, definition, "internal", flag, NULL);
-		else if (vocabulary_has("--ipv6 --ipv6=true", word->text))
-			draft_member(networks, definition, "enable_ipv6", flag, NULL);
-		else if (starts_with(word->text, "-d") || starts_with(word->text, "--driver"))
-			draft_member(networks, definition, "driver", flag, word->next ? word->next->text : "");
-	}
-	if (networks->service->count < MAX_ENTRIES)
-		node_put(networks->service, command->last->text, definition);
+	size_t length = strcspn(word->text, "=");
+	if (!vocabulary_has(names, pool_keep(pool, xstrndup(word->text, length))))
+		return NULL;
+	return word->text[length] ? word->text + length + 1 : word->next ? word->next->text : "";
 }
 
-/* NAME=VALUE on a line of its own. Which of two assignments counts can depend on a test, so neither is taken. */
-static void define_variables(struct pool *pool, struct node *assignments, const struct node *command)
+/* The name is the last word, unless options follow it. */
+static const char *created_name(struct pool *pool, const struct node *create)
+{
+	const char *name = NULL;
+	for (const struct node *word = create->next; word; word = word->next) {
+		bool is_switch =
+		        strchr(word->text, '=') ||
+		        vocabulary_has("--internal --ipv6 --ipv4 --attachable --ignore --disable-dns", word->text);
+		name = flag_value(pool, word, "--name") ?: *word->text != '-' ? word->text : name;
+		if (*word->text == '-' && !is_switch && word->next)
+			word = word->next;
+	}
+	return name;
+}
+
+/* `docker network create` or `docker volume create`, as Compose would define it. */
+static void define(struct draft *definitions, const struct node *create)
+{
+	struct pool *pool = definitions->pool;
+	struct node *definition = node_like(pool, create, NODE_MAP), *options = node_like(pool, create, NODE_MAP);
+	for (const struct node *word = create; word; word = word->next) {
+		struct node *flag = node_scalar(pool, word, "true");
+		const char *driver = flag_value(pool, word, "-d --driver"),
+		           *subnet = flag_value(pool, word, "--subnet");
+		const char *option = flag_value(pool, word, "-o --opt");
+		flag->label = word->text;
+		if (vocabulary_has("--internal --internal=true", word->text))
+			draft_member(definitions, definition, "internal", flag, NULL);
+		else if (vocabulary_has("--ipv6 --ipv6=true", word->text))
+			draft_member(definitions, definition, "enable_ipv6", flag, NULL);
+		else if (driver)
+			draft_member(definitions, definition, "driver", flag, driver);
+		else if (subnet && !strchr(subnet, ':'))
+			draft_member(definitions, definition, "ipam.config.subnet", flag, subnet);
+		else if (option && strchr(option, '=') && options->count < MAX_ENTRIES)
+			node_put(options, pool_keep(pool, xstrndup(option, strcspn(option, "="))),
+			         node_scalar(pool, word, strchr(option, '=') + 1));
+	}
+	node_put(definition, "driver_opts", options);
+	const char *name = created_name(pool, create);
+	if (name && definitions->service->count < MAX_ENTRIES)
+		node_put(definitions->service, name, definition);
+}
+
+/* NAME=VALUE as a command of its own. One that may not be reached, or that another may follow, is given no value. */
+static void define_variables(struct pool *pool, struct node *assignments, const struct node *command, bool certain)
 {
 	each_child (word, command) {
-		if (vocabulary_has("$ export readonly local then else do {", word->text))
+		if (vocabulary_has("$ export readonly local then else do {", word->text) ||
+		    (!certain && ends_with(word->text, ")") && !strchr(word->text, '=')))
 			continue;
 		size_t length = strspn(word->text, NAME_LETTERS);
 		if (!length || word->text[length] != '=' || assignments->count >= MAX_ENTRIES)
 			return;
 		const char *name = pool_keep(pool, xstrndup(word->text, length));
-		const char *value = node_member(assignments, name) ? NULL : word->text + length + 1;
+		const char *value = !certain || node_member(assignments, name) ? NULL : word->text + length + 1;
 		node_put(assignments, name, node_scalar(pool, word, value));
 	}
 }
@@ -96,13 +132,18 @@ static struct node *find_runs(struct reading *reading, struct node *commands)
 {
 	struct pool *pool = reading->pool;
 	struct node *runs = node_like(pool, commands, NODE_MAP), *assignments = node_like(pool, commands, NODE_MAP);
-	struct draft networks = draft_new(reading, commands, "networks");
+	struct draft networks = draft_new(reading, commands, "networks"),
+	             volumes = draft_new(reading, commands, "volumes");
+	int branches = 0;
 	each_child (command, commands) {
+		branches += vocabulary_has("if case", command->first->text) -
+		            (branches && vocabulary_has("fi esac", command->first->text));
 		const struct node *engine = engine_word(command), *verb = subcommand(engine);
 		if (!verb) {
-			define_variables(pool, assignments, command);
-		} else if (same(verb->text, "network") && verb->next && same(verb->next->text, "create")) {
-			define_network(&networks, command, verb);
+			define_variables(pool, assignments, command, !branches && !command->conditional);
+		} else if (vocabulary_has("network volume", verb->text) && verb->next &&
+		           same(verb->next->text, "create")) {
+			define(same(verb->text, "network") ? &networks : &volumes, verb->next);
 		} else if (vocabulary_has("run create", verb->text) && runs->count <= MAX_ENTRIES) {
 			const char *name = container_name(verb);
 			if (!name || node_member(runs, name))
@@ -114,14 +155,27 @@ static struct node *find_runs(struct reading *reading, struct node *commands)
 		}
 	}
 	reading->networks = networks.service;
+	reading->volumes = volumes.service;
 	reading->variables = (struct variables){ .pool = pool, .assignments = assignments, .is_script = true };
 	return runs;
+}
+
+/* $IMAGE and ${AGENT_IMAGE_NAME} do; $IMAGE_OPTS does not. */
+static bool names_image(const char *variable)
+{
+	static const char *const others[] = { "opt", "arg", "flag", "param", "cmd", "run" };
+	const char *image = strcasestr(variable, "image") ?: strcasestr(variable, "img");
+	cleanup_free char *rest = image ? xstrndup(image, strspn(image, NAME_LETTERS)) : NULL;
+	for (size_t i = 0; rest && i < countof(others); i++)
+		if (strcasestr(rest, others[i]))
+			return false;
+	return image;
 }
 
 /* Is the word one variable or substitution and nothing else, with no sign that it stands for the image? */
 static bool may_hold_flags(const char *word)
 {
-	if (*word != '$' || strcasestr(word, "image") || strcasestr(word, "img"))
+	if (*word != '$' || names_image(word))
 		return false;
 	if (word[1] == '{')
 		return !strchrnul(word, '}')[strspn(strchrnul(word, '}'), "}")];

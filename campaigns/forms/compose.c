@@ -81,6 +81,25 @@ static int flatten_all(struct reading *reading, struct node *document, struct er
 	return 0;
 }
 
+/* The assignments of the .env in a folder; or NULL. */
+static struct node *environment_in(struct pool *pool, const char *folder)
+{
+	struct error ignored;
+	const char *path = clean_path(pool, folder, ".env"), *text = source_read(pool, path, path, &ignored);
+	return text ? assignments_parse(pool, source_new(pool, path, path), text, &ignored) : NULL;
+}
+
+/* An included file has a .env of its own, which counts for what the project's leaves unset. */
+static void include_environment(struct reading *reading, const struct node *part)
+{
+	struct variables *variables = &reading->variables;
+	if (!variables->fallbacks)
+		variables->fallbacks = node_like(reading->pool, part, NODE_MAP);
+	struct node *assignments = environment_in(reading->pool, part->source->folder);
+	if (assignments)
+		node_put(variables->fallbacks, part->source->folder, assignments);
+}
+
 /* A document with its extends resolved, merged over the files that it includes. */
 static struct node *resolve(struct reading *reading, struct node *document, int *included, struct error *err)
 {
@@ -100,6 +119,8 @@ static struct node *resolve(struct reading *reading, struct node *document, int 
 			}
 			struct node *name = node_copy(reading->pool, path, MAX_DEPTH, err);
 			struct node *part = name ? compose_file(reading, name, err) : NULL;
+			if (part)
+				include_environment(reading, part);
 			if (!part || !(part = resolve(reading, part, included, err)) ||
 			    merge_maps(reading->pool, whole, part, err) < 0)
 				return NULL;
@@ -187,23 +208,29 @@ static int gather_volumes(struct reading *reading, const struct node *document, 
 	return 0;
 }
 
-/* `docker compose` merges NAME.override.yaml unasked. */
-static void note_unmerged_override(struct reading *reading, const struct node *document)
+/* `docker compose` merges an override file, or those that COMPOSE_FILE names, unasked. */
+static void note_unmerged_files(struct reading *reading, const struct node *document)
 {
-	const char *file = reading->profile->file, *name = file ? basename(file) : "";
-	if (!vocabulary_has("compose.yaml compose.yml docker-compose.yaml docker-compose.yml", name))
+	static const char *const usual[] = { "compose.override.yaml", "compose.override.yml",
+		                             "docker-compose.override.yaml", "docker-compose.override.yml" };
+	const char *file = reading->profile->file, *folder = document->source->folder;
+	if (!file || !vocabulary_has("compose.yaml compose.yml docker-compose.yaml docker-compose.yml", basename(file)))
 		return;
-	static const char *const endings[] = { "yaml", "yml" };
-	for (size_t i = 0; i < countof(endings); i++) {
-		const char *other =
-		        pool_format(reading->pool, "%.*s.override.%s", (int)strcspn(name, "."), name, endings[i]);
+	for (size_t i = 0; i < countof(usual); i++) {
 		bool given = false;
 		list_each (path, &reading->options->overrides)
-			given |= same(basename(*path), other);
-		if (!given && access(clean_path(reading->pool, document->source->folder, other), F_OK) == 0)
-			record_untested_as(reading, document, other,
-			                   "`docker compose` merges this file by default; --override merges it here");
+			given |= same(basename(*path), usual[i]);
+		if (!given && access(clean_path(reading->pool, folder, usual[i]), F_OK) == 0)
+			record_untested_as(reading, document, usual[i],
+			                   "`docker compose` merges this file by default; --override merges it here")
+			        ->opens = true;
 	}
+	each_child (assignment, reading->options->overrides.count ? NULL : environment_in(reading->pool, folder))
+		if (same(assignment->key, "COMPOSE_FILE"))
+			record_untested_as(
+			        reading, document, "COMPOSE_FILE in .env",
+			        "`docker compose` merges the files that it names; --override merges them here")
+			        ->opens = true;
 }
 
 struct node *compose_service(struct reading *reading, struct node *document, struct error *err)
@@ -225,7 +252,7 @@ struct node *compose_service(struct reading *reading, struct node *document, str
 
 	reading->networks = node_get(document, "networks");
 	reading->volumes = node_get(document, "volumes");
-	note_unmerged_override(reading, document);
+	note_unmerged_files(reading, document);
 
 	struct node *mounts = node_like(reading->pool, chosen, NODE_LIST);
 	mounts->label = "volumes";

@@ -34,6 +34,13 @@ static int untested(struct draft *draft, const char *reason, struct node *flag, 
 	return 0;
 }
 
+static int opening(struct draft *draft, const char *reason, struct node *flag, struct error *err)
+{
+	(void)err;
+	record_untested(draft->reading, flag, reason)->opens = true;
+	return 0;
+}
+
 /* Podman takes several with commas between. */
 static int add_capabilities(struct draft *draft, const char *key, struct node *flag, struct error *err)
 {
@@ -207,23 +214,26 @@ static const struct run_flag {
 	{ "--cgroup-parent", set, "cgroup_parent" },
 	{ "-e --env", add_variable, "environment" },
 	{ "--env-file", add_variable, "env_file" },
+	{ "--annotation", add_variable, "annotations" },
 	{ "--name", set, "container_name" },
 	{ "--uidmap --gidmap --subuidname --subgidname", untested,
 	  "user namespaces are not reproduced: the probes run without one" },
-	{ "--pod --pod-id-file", untested, "the pod's namespaces and limits are set up elsewhere" },
-	{ "--hooks-dir", untested, "nothing from the file is ever run" },
+	{ "--pod --pod-id-file", opening, "the pod's namespaces and limits are set up elsewhere" },
+	{ "--hooks-dir", opening, "nothing from the file is ever run" },
 	{ "--blkio-weight --blkio-weight-device --device-read-bps --device-read-iops --device-write-bps "
 	  "--device-write-iops --io-maxbandwidth --io-maxiops --cpu-count --cpu-percent --cpu-rt-period "
 	  "--cpu-rt-runtime "
 	  "--cpuset-cpus --cpuset-mems --kernel-memory --shm-size --shm-size-systemd --cgroup-conf --cgroups "
 	  "--isolation "
-	  "--seccomp-policy --preserve-fd --preserve-fds --volume-driver --systemd --personality --rdt-class",
+	  "--seccomp-policy --volume-driver --systemd --personality --rdt-class",
 	  untested, "this option is not applied" },
-	{ "--env-host --rootfs --read-only-tmpfs", untested, "this option is not applied", true },
+	{ "--preserve-fd --preserve-fds", opening, "this option is not applied" },
+	{ "--env-host --rootfs", opening, "this option is not applied", true },
+	{ "--read-only-tmpfs", untested, "this option is not applied", true },
 	{ "-d --detach -i --interactive -t --tty -q --quiet --rm --rmi --init --replace --no-healthcheck --no-hosts "
 	  "--no-hostname --sig-proxy --disable-content-trust --http-proxy --passwd --tls-verify --unsetenv-all",
 	  ignore, NULL, true },
-	{ "-a --attach -c --cpu-shares -h --hostname -l --label -w --workdir --annotation --arch --authfile --cert-dir "
+	{ "-a --attach -c --cpu-shares -h --hostname -l --label -w --workdir --arch --authfile --cert-dir "
 	  "--chrootdirs --cidfile --conmon-pidfile --creds --decryption-key --detach-keys --dns-opt --dns-option "
 	  "--dns-search --domainname --entrypoint --env-merge --expose --group-entry --health-cmd --health-interval "
 	  "--health-on-failure --health-retries --health-start-interval --health-start-period --health-timeout "

@@ -201,6 +201,10 @@ struct node *inspect_service(struct reading *reading, const struct node *documen
 			draft_set(&draft, equivalents[i].to, node_get(host, equivalents[i].from), NULL);
 	draft_set(&draft, "user", node_get(container, "Config.User"), NULL);
 	draft_set(&draft, "environment", node_get(container, "Config.Env"), NULL);
+	each_child (network, node_get(container, "NetworkSettings.Networks"))
+		if (node_says_something(node_get(network, "GlobalIPv6Address")) &&
+		    !node_get(draft.service, "x-escprobe"))
+			draft_set(&draft, "x-escprobe.ipv6", node_get(network, "GlobalIPv6Address"), "true");
 	note_unreproduced(reading, host, unreproduced);
 	if (restate_limits(&draft, host, err) < 0 || restate_security(&draft, container, host, err) < 0 ||
 	    restate_mounts(&draft, container, host, err) < 0)

@@ -86,15 +86,42 @@ static const struct pod *choose_container(struct reading *reading, const struct 
 	return NULL;
 }
 
+static const struct node *resource_named(const struct search *search, const char *kind, const char *name)
+{
+	list_each (resource, &search->resources)
+		if (same(node_text(*resource, "kind"), kind) && same(node_text(*resource, "metadata.name"), name))
+			return *resource;
+	return NULL;
+}
+
 /* A RuntimeClass in the same file says what its name stands for. */
 static void restate_runtime(struct draft *draft, const struct search *search, const struct node *class)
 {
-	const char *handler = NULL;
-	list_each (resource, &search->resources)
-		if (class && same(node_text(*resource, "kind"), "RuntimeClass") &&
-		    same(node_text(*resource, "metadata.name"), class->text))
-			handler = node_text(*resource, "handler");
-	draft_set(draft, "runtime", class, handler);
+	if (class)
+		draft_set(draft, "runtime", class,
+		          node_text(resource_named(search, "RuntimeClass", class->text), "handler"));
+}
+
+/* A claim that may be bound to a PersistentVolume of this file that is a host path is taken to be. */
+static void follow_claim(const struct search *search, struct node *volume)
+{
+	const char *name = node_text(volume, "persistentVolumeClaim.claimName");
+	const struct node *claim = name ? resource_named(search, "PersistentVolumeClaim", name) : NULL;
+	const char *wanted = node_text(claim, "spec.volumeName"), *class = node_text(claim, "spec.storageClassName");
+	list_each (resource, &search->resources) {
+		const struct node *spec = node_get(*resource, "spec"),
+		                  *path = node_get(spec, "hostPath.path") ?: node_get(spec, "local.path");
+		const char *reserved = node_text(spec, "claimRef.name");
+		bool may_bind = wanted     ? same(wanted, node_text(*resource, "metadata.name"))
+		                : reserved ? same(reserved, name)
+		                           : !class || same(class, node_text(spec, "storageClassName") ?: "");
+		if (!name || !same(node_text(*resource, "kind"), "PersistentVolume") || !node_is(path, NODE_SCALAR) ||
+		    !may_bind)
+			continue;
+		struct node *host = node_put(volume, "hostPath", node_like(search->pool, path, NODE_MAP));
+		node_put(host, "path", node_scalar(search->pool, path, path->text));
+		return;
+	}
 }
 
 struct node *kubernetes_service(struct reading *reading, const struct node *documents, struct error *err)
@@ -120,8 +147,11 @@ struct node *kubernetes_service(struct reading *reading, const struct node *docu
 			record_untested_as(
 			        reading, *resource,
 			        pool_format(draft.pool, "%s %s", kind, node_text(*resource, "metadata.name") ?: ""),
-			        "the cluster enforces it; an override file can supply the same effect");
+			        "the cluster enforces it; an override file can supply the same effect")
+			        ->guards = true;
 	}
+	each_child (volume, node_get(pod->spec, "volumes"))
+		follow_claim(&search, volume);
 	return restate_pod(&draft, pod, err) < 0 ? NULL : draft.service;
 }
 
@@ -151,7 +181,7 @@ void kubernetes_finish(struct reading *reading, const struct node *service)
 		record_untested_for(reading, service, "the egress policy",
 		                    "depends on cluster settings that were not supplied: give the network policy as "
 		                    "x-escprobe.firewall or x-escprobe.network_mode in an --override file",
-		                    EGRESS_PROBES);
+		                    EGRESS_PROBES " egress_ipv6");
 	const struct node *seccomp = missing_seccomp(profile, service);
 	if (seccomp)
 		record_untested_for(reading, seccomp, NULL,

@@ -51,7 +51,9 @@ static int merge_member(struct pool *pool, struct node *map, struct node *over, 
 	if (base && over->kind == NODE_NULL && over->tag != TAG_OVERRIDE)
 		return 0;
 	enum node_kind kind = base && base->tag != TAG_RESET && !over->tag ? common_kind(base, over) : NODE_SCALAR;
-	if (kind < NODE_LIST) {
+	/* One log driver's options mean nothing to another. */
+	const char *driver = node_text(base, "driver"), *next_driver = node_text(over, "driver");
+	if (kind < NODE_LIST || (same(over->key, "logging") && driver && next_driver && !same(driver, next_driver))) {
 		node_put(map, over->key, over);
 		return 0;
 	}

@@ -23,11 +23,11 @@ static const struct {
 
 static const struct unreproduced unreproduced[] = {
 	{ "root.path", "the probes run in a root filesystem of ours" },
-	{ "hooks", "nothing from the file is ever run" },
-	{ "linux.devices linux.netDevices", "real devices are never passed to a sandbox", true },
+	{ "hooks", "nothing from the file is ever run", OPENS },
+	{ "linux.devices linux.netDevices", "real devices are never passed to a sandbox", UNSAFE_ON_ENGINE },
 	{ "linux.cgroupsPath", "the sandbox runs in a cgroup of ours, without that parent's limits" },
 	{ "linux.sysctl", "kernel settings are not applied" },
-	{ "process.user.additionalGids", "extra groups are not given to the probes" },
+	{ "process.user.additionalGids", "extra groups are not given to the probes", OPENS },
 	{ "process.selinuxLabel linux.mountLabel linux.personality vm windows", "this option is not applied" },
 	{ "process.oomScoreAdj linux.resources.memory.swappiness linux.resources.memory.disableOOMKiller",
 	  "the kernel's own handling of memory pressure is used" },
@@ -250,6 +250,17 @@ static void note_hidden_paths(struct draft *draft, const struct node *section, c
 		                   "the probes get the usual list of paths, which differs from the file's");
 }
 
+/* The probes need a root of ours, so a root that is the host's stands beside it. */
+static void restate_root(struct draft *draft, const struct node *root)
+{
+	const struct node *path = node_get(root, "path");
+	if (!node_is(path, NODE_SCALAR) || !same(path->text, "/"))
+		return;
+	struct node *mount = draft_mount(draft, path, "bind", path, NULL);
+	draft_member(draft, mount, "target", path, "/escprobe-host");
+	draft_member(draft, mount, "read_only", node_get(root, "readonly"), NULL);
+}
+
 struct node *oci_service(struct reading *reading, const struct node *document, struct error *err)
 {
 	const struct node *section = node_get(document, "linux"), *mounts = node_get(document, "mounts");
@@ -270,6 +281,8 @@ struct node *oci_service(struct reading *reading, const struct node *document, s
 	struct draft draft = draft_new(reading, document, "config");
 	draft_set(&draft, "read_only", node_get(document, "root.readonly"), NULL);
 	draft_set(&draft, "environment", node_get(document, "process.env"), NULL);
+	note_annotations(reading, node_get(document, "annotations"));
+	restate_root(&draft, node_get(document, "root"));
 	restate_seccomp(&draft, section);
 	note_hidden_paths(&draft, section, "maskedPaths", "/proc/kcore");
 	note_hidden_paths(&draft, section, "readonlyPaths", "/proc/sys");

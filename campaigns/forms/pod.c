@@ -24,15 +24,16 @@ static const char container_keys[] =
         "stdinOnce targetContainerName terminationMessagePath terminationMessagePolicy tty workingDir";
 
 static const struct unreproduced pod_unreproduced[] = {
-	{ "shareProcessNamespace", "the other containers' processes are not there for the probes to reach" },
+	{ "shareProcessNamespace", "the other containers' processes are not there for the probes to reach", OPENS },
 	{ "securityContext.sysctls", "kernel settings are not applied" },
-	{ "securityContext.fsGroup securityContext.supplementalGroups", "extra groups are not given to the probes" },
+	{ "securityContext.fsGroup securityContext.supplementalGroups", "extra groups are not given to the probes",
+	  OPENS },
 	{ "securityContext.seLinuxOptions securityContext.windowsOptions", "this option is not applied" },
 	{ "hostAliases", "the hosts that it names are not contacted" },
 	{ 0 },
 };
 static const struct unreproduced container_unreproduced[] = {
-	{ "volumeDevices resources.claims", "real devices are never passed to a sandbox", true },
+	{ "volumeDevices resources.claims", "real devices are never passed to a sandbox", UNSAFE_ON_ENGINE },
 	{ "lifecycle", "nothing from the file is ever run" },
 	{ "securityContext.seLinuxOptions securityContext.windowsOptions", "this option is not applied" },
 	{ 0 },
@@ -175,9 +176,11 @@ static int restate_context(struct draft *draft, const struct pod *pod, struct er
 {
 	const struct node *escalation = in_context(pod, "allowPrivilegeEscalation"),
 	                  *proc = in_context(pod, "procMount");
-	bool escalates = true;
-	if (read_bool(escalation, &escalates, err) < 0)
+	bool escalates = true, non_root = false;
+	if (read_bool(escalation, &escalates, err) < 0 ||
+	    read_bool(in_context(pod, "runAsNonRoot"), &non_root, err) < 0)
 		return -1;
+	draft->reading->profile->non_root = non_root && !in_context(pod, "runAsUser") && !draft->reading->options->user;
 	draft_add(draft, "security_opt", escalation, escalates ? "no-new-privileges:false" : "no-new-privileges");
 	if (proc && !same(proc->text, "Default"))
 		draft_add(draft, "security_opt", proc, "systempaths=unconfined");
@@ -230,7 +233,8 @@ static int restate_reach(struct draft *draft, const struct pod *pod, struct erro
 		record_untested_as(
 		        draft->reading, node_get(pod->spec, "automountServiceAccountToken") ?: pod->spec,
 		        "the service account's token",
-		        "a pod gets one unless automountServiceAccountToken is false; what it may do is not seen");
+		        "a pod gets one unless automountServiceAccountToken is false; what it may do is not seen")
+		        ->opens = true;
 	return 0;
 }
 
@@ -240,6 +244,7 @@ int restate_pod(struct draft *draft, const struct pod *pod, struct error *err)
 		return -1;
 	note_unreproduced(draft->reading, pod->spec, pod_unreproduced);
 	note_unreproduced(draft->reading, pod->container, container_unreproduced);
+	note_annotations(draft->reading, node_get(pod->template, "metadata.annotations"));
 	draft_set(draft, "image", node_get(pod->container, "image"), NULL);
 	if (restate_context(draft, pod, err) < 0 ||
 	    restate_limits(draft, node_get(pod->spec, "resources.limits"), err) < 0 ||

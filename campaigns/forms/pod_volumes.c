@@ -79,6 +79,9 @@ static int restate_mount(struct draft *draft, const struct pod *pod, const struc
 		draft_member(draft, mount, "bind.propagation", entry, "rshared");
 	if (node_get(volume, "hostPath"))
 		return restate_host_path(draft, mount, entry, node_get(volume, "hostPath"), err);
+	if (node_get(volume, "persistentVolumeClaim"))
+		record_untested_as(draft->reading, entry, pool_format(draft->pool, "volume %s", name->text),
+		                   "the cluster decides what its claim is bound to; an empty volume stands in");
 	return restate_empty_dir(draft, mount, node_get(volume, "emptyDir"), err);
 }
 

@@ -89,7 +89,8 @@ static int resolve_volume(struct reading *reading, const struct node *node, stru
 	const struct node *external = node_get(definition, "external");
 	cleanup_strings struct strings words = { 0 };
 	strings_split(&words, options ?: "", ", ");
-	if (strings_has(&words, "bind") || strings_has(&words, "rbind")) {
+	bool may_bind = options && strchr(options, '$') && same(type ?: "none", "none");
+	if (may_bind || strings_has(&words, "bind") || strings_has(&words, "rbind")) {
 		if (setting_at(reading, definition, "driver_opts.device", &device, err) < 0 ||
 		    read_string(device, &request->source, err) < 0)
 			return -1;
@@ -98,7 +99,8 @@ static int resolve_volume(struct reading *reading, const struct node *node, stru
 		record_untested(reading, node, "an existing volume is never mounted; an empty one stands in")
 		        ->unsafe_on_engine = true;
 	} else if (type || !same(node_text(definition, "driver") ?: "local", "local")) {
-		record_untested(reading, node, "its driver and options are not reproduced; a plain volume stands in");
+		record_untested(reading, node, "its driver and options are not reproduced; a plain volume stands in")
+		        ->opens = true;
 	}
 	return 0;
 }

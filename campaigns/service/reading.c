@@ -54,6 +54,41 @@ bool node_says_something(const struct node *node)
 	return node_first(node) != NULL;
 }
 
+/* A map has no words of its own, so those of the members that say which thing it is are taken. */
+static const char *item_words(struct pool *pool, const struct node *list, const struct node *item)
+{
+	const char *words = pool_keep(pool, node_words(item));
+	if (item->kind != NODE_MAP)
+		return words;
+	const char *joint = ": ";
+	words = list->label ?: "";
+	each_child (member, item) {
+		if (!member->written ||
+		    !vocabulary_has("source path PathOnHost name devicePath privileged user type major minor",
+		                    member->key))
+			continue;
+		words = pool_format(pool, "%s%s%s %.200s", words, joint, member->key, member->written);
+		joint = ", ";
+	}
+	return words;
+}
+
+/* A gate compares what bears on isolation item by item. */
+static void note_setting(struct reading *reading, const struct node *node, const struct unreproduced *row)
+{
+	if (!row->bearing) {
+		record_untested(reading, node, row->reason);
+		return;
+	}
+	each_item (item, node) {
+		struct untested *note =
+		        record_untested_as(reading, item, item_words(reading->pool, node, item), row->reason);
+		note->unsafe_on_engine = row->bearing == UNSAFE_ON_ENGINE;
+		note->opens = row->bearing == OPENS;
+		note->guards = row->bearing == GUARDS;
+	}
+}
+
 void note_unreproduced(struct reading *reading, const struct node *map, const struct unreproduced *table)
 {
 	for (; table->paths; table++) {
@@ -61,8 +96,20 @@ void note_unreproduced(struct reading *reading, const struct node *map, const st
 		strings_split(&paths, table->paths, " ");
 		list_each (path, &paths)
 			if (node_says_something(node_get(map, *path)))
-				record_untested(reading, node_get(map, *path), table->reason)->unsafe_on_engine =
-				        table->unsafe_on_engine;
+				note_setting(reading, node_get(map, *path), table);
+	}
+}
+
+void note_annotations(struct reading *reading, const struct node *annotations)
+{
+	each_child (entry, annotations) {
+		const char *name = entry->key ?: entry->text ?: "";
+		if (starts_with(name, "run.oci.") || starts_with(name, "dev.gvisor.") ||
+		    starts_with(name, "io.katacontainers."))
+			record_untested_as(reading, entry,
+			                   pool_format(reading->pool, "annotation %.*s", (int)strcspn(name, "="), name),
+			                   "it configures the runtime, and is not passed on")
+			        ->opens = true;
 	}
 }
 

@@ -32,14 +32,19 @@ void record_untested_for(struct reading *reading, const struct node *node, const
 /* Is it anything but absent, empty, false or zero? */
 bool node_says_something(const struct node *node);
 
+/* See struct untested. */
+enum bearing { NO_BEARING, OPENS, GUARDS, UNSAFE_ON_ENGINE };
+
 /* Settings that are only named in the report. A table ends with a zeroed row. */
 struct unreproduced {
 	const char *paths; /* with spaces between */
 	const char *reason;
-	bool unsafe_on_engine;
+	enum bearing bearing;
 };
 
 void note_unreproduced(struct reading *reading, const struct node *map, const struct unreproduced *table);
+/* Names those of a map or list of annotations that configure a runtime. */
+void note_annotations(struct reading *reading, const struct node *annotations);
 /* A key outside the vocabulary is an error if it is a near miss, and is otherwise untested. */
 int note_unknown_key(struct reading *reading, const struct node *member, const char *vocabulary, struct error *err);
 

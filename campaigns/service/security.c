@@ -96,7 +96,9 @@ static int read_security_option(struct reading *reading, const struct node *item
 		return read_bool(node_scalar(reading->pool, item, value ?: "true"), &profile->no_new_privileges, err);
 	}
 	if (!vocabulary_has("seccomp apparmor", name)) {
-		record_untested(reading, item, "this option is not applied")->unsafe_on_engine = !same(name, "label");
+		struct untested *note = record_untested(reading, item, "this option is not applied");
+		note->unsafe_on_engine = !same(name, "label");
+		note->opens = true;
 		return 0;
 	}
 	if (!value || !*value)
@@ -155,8 +157,10 @@ int read_user(struct reading *reading, const struct node *node, struct error *er
 	if ((*user && read_id(node, user, &profile->uid, err) < 0) ||
 	    (group && read_id(node, group, &profile->gid, err) < 0))
 		return -1;
-	if (*user)
+	if (*user) {
 		record_origin(reading, "uid", node);
+		profile->non_root = profile->uid == NONE;
+	}
 	if (*user && profile->uid == NONE)
 		record_untested(reading, node,
 		                "its number is not in the file, so the probes run as root; --user supplies it");

@@ -7,7 +7,8 @@
 /* The keys that this folder reads. */
 #define READ_KEYS \
 	"read_only privileged cap_add cap_drop security_opt user volumes tmpfs use_api_socket runtime pid ipc uts " \
-	"cgroup network_mode networks dns pids_limit mem_limit memswap_limit cpus cpu_quota cpu_period deploy " \
+	"cgroup userns_mode network_mode networks dns pids_limit mem_limit memswap_limit cpus cpu_quota cpu_period " \
+	"deploy " \
 	"ulimits storage_opt logging environment env_file x-escprobe"
 /* Those that have no bearing on what a workload can reach. */
 #define IDLE_KEYS \
@@ -17,16 +18,15 @@
 	"stop_grace_period stop_signal tty working_dir"
 
 static const struct unreproduced unreproduced[] = {
-	{ "devices device_cgroup_rules gpus", "real devices are never passed to a sandbox", true },
-	{ "post_start pre_stop provider", "nothing from the file is ever run" },
+	{ "devices device_cgroup_rules gpus", "real devices are never passed to a sandbox", UNSAFE_ON_ENGINE },
+	{ "post_start pre_stop provider", "nothing from the file is ever run", OPENS },
 	{ "sysctls", "kernel settings are not applied" },
-	{ "userns_mode", "user namespaces are not reproduced: the probes run without one" },
-	{ "volumes_from", "only the volumes that this file lists get a stand-in", true },
-	{ "group_add", "extra groups are not given to the probes" },
+	{ "volumes_from", "only the volumes that this file lists get a stand-in", UNSAFE_ON_ENGINE },
+	{ "group_add", "extra groups are not given to the probes", OPENS },
 	{ "ports", "published ports let traffic in, and the probes look only outwards" },
 	{ "extra_hosts external_links models", "the hosts that it names are not contacted" },
-	{ "secrets configs credential_spec", "these files are not mounted, and the workload can read them" },
-	{ "cgroup_parent", "the sandbox runs in a cgroup of ours, without that parent's limits" },
+	{ "secrets configs credential_spec", "these files are not mounted, and the workload can read them", OPENS },
+	{ "cgroup_parent", "the sandbox runs in a cgroup of ours, without that parent's limits", GUARDS },
 	{ "oom_kill_disable oom_score_adj mem_swappiness", "the kernel's own handling of memory pressure is used" },
 	{ "blkio_config cpuset cpu_count cpu_percent cpu_rt_period cpu_rt_runtime shm_size isolation",
 	  "this limit is not applied" },
@@ -75,6 +75,7 @@ static int check_keys(struct reading *reading, const struct node *service, struc
 		if (check_key(reading, member, known, err) < 0)
 			return -1;
 	note_unreproduced(reading, service, unreproduced);
+	note_annotations(reading, node_get(service, "annotations"));
 	return 0;
 }
 
@@ -132,6 +133,17 @@ static int read_namespace(struct reading *reading, const struct node *node, stru
 	return 0;
 }
 
+/* "host" leaves a daemon's remapping of users. */
+static int read_user_namespace(struct reading *reading, const struct node *node, struct error *err)
+{
+	(void)err;
+	struct untested *note =
+	        record_untested(reading, node, "user namespaces are not reproduced: the probes run without one");
+	note->opens = same(node->text, "host");
+	note->guards = !note->opens;
+	return 0;
+}
+
 /* Our name for a runtime or a runtime class whose name shows what it is; or NULL. */
 static const char *known_runtime(const char *name)
 {
@@ -149,7 +161,10 @@ static int read_runtime(struct reading *reading, const struct node *node, struct
 	const char *name = "";
 	if (read_string(node, &name, err) < 0)
 		return -1;
-	if (known_runtime(name))
+	/* Podman's defaults apply whichever of these runs beneath it. */
+	if (same(reading->profile->runtime, "podman") && vocabulary_has("runc crun", known_runtime(name)))
+		record_untested(reading, node, "Podman's own choice of runtime is used");
+	else if (known_runtime(name))
 		set_string(&reading->profile->runtime, known_runtime(name));
 	else
 		record_untested(reading, node, "not a runtime that escprobe knows; a campaign can define it");
@@ -165,7 +180,7 @@ static int read_own_settings(struct reading *reading, const struct node *node, s
 	const struct node *dumpable = node_get(node, "agent_dumpable"), *firewall = node_get(node, "firewall");
 	bool is_dumpable = true;
 	const char *rules = NULL;
-	if (expect_keys(node, "agent_dumpable firewall pids_limit network_mode", err) < 0 ||
+	if (expect_keys(node, "agent_dumpable firewall pids_limit network_mode ipv6", err) < 0 ||
 	    read_bool(dumpable, &is_dumpable, err) < 0 || read_string(firewall, &rules, err) < 0)
 		return -1;
 	reading->profile->agent_undumpable = !is_dumpable;
@@ -248,6 +263,7 @@ int service_read(struct reading *reading, struct node *service, struct error *er
 		{ "ipc", read_namespace },
 		{ "uts", read_namespace },
 		{ "cgroup", read_namespace },
+		{ "userns_mode", read_user_namespace },
 		{ "tmpfs", read_tmpfs },
 		{ "volumes", read_volumes },
 		{ "use_api_socket", read_api_socket },

@@ -70,10 +70,11 @@ static void add_subnet(cJSON *request, const char *subnet)
 	json_set_string(json_append_object(json_array_at(json_object_at(request, "IPAM"), "Config")), "Subnet", subnet);
 }
 
-char *provide_network(struct engine *engine, const struct profile *profile, struct error *err)
+char *provide_network(struct engine *engine, const struct profile *profile, bool placed, struct error *err)
 {
 	bool internal = profile->network == NETWORK_INTERNAL;
-	cleanup_free char *name = xformat("escprobe%s%s", internal ? "-internal" : "", profile->ipv6 ? "-ipv6" : "");
+	cleanup_free char *name = xformat("escprobe%s%s%s", internal ? "-internal" : "", profile->ipv6 ? "-ipv6" : "",
+	                                  placed ? "-placed" : "");
 	if (strings_has(&engine->networks, name))
 		return steal(&name);
 	/* Left to itself, an engine could pick a block that holds a decoy's address. */
@@ -85,7 +86,9 @@ char *provide_network(struct engine *engine, const struct profile *profile, stru
 	json_set(request, "Internal", cJSON_CreateBool(internal));
 	json_set(request, "EnableIPv6", cJSON_CreateBool(profile->ipv6));
 	label_request(engine, request);
-	add_subnet(request, subnet);
+	add_subnet(request, placed ? profile->subnet : subnet);
+	if (placed)
+		json_set_string(json_object_at(request, "Options"), "com.docker.network.bridge.name", profile->bridge);
 	if (profile->ipv6)
 		add_subnet(request, subnet6);
 	if (api_call(&engine->api, "POST", "/networks/create", request, NULL, err) < 0) {

@@ -7,8 +7,9 @@
 void label_request(const struct engine *engine, cJSON *request);
 /* Gives the engine our image, straight from this program's own bytes, and sets engine->image. */
 int import_image(struct engine *engine, struct error *err);
-/* The name of a network of the profile's kind, which is made if this is the first need of it. The caller frees it. */
-char *provide_network(struct engine *engine, const struct profile *profile, struct error *err);
+/* The name of a network of the profile's kind, which is made if this is the first need of it. With placed, it has the
+ * profile's bridge and subnet. The caller frees it. */
+char *provide_network(struct engine *engine, const struct profile *profile, bool placed, struct error *err);
 /* Kills it if need be, and removes its anonymous volumes too. One that is gone already is no error. */
 int remove_container(struct api *api, const char *id, struct error *err);
 

@@ -49,8 +49,9 @@ static char *choose_network(struct sandbox *sandbox, struct error *err)
 	bool internal = profile->network == NETWORK_INTERNAL;
 	if (sandbox->site->spec.runtime.outside_lab)
 		return xstrdup(internal ? "none" : network_names[profile->network]);
-	if (internal || (profile->network == NETWORK_BRIDGE && profile->ipv6))
-		return provide_network(engine_of(sandbox), profile, err);
+	bool placed = sandbox->site->spec.firewall && profile->bridge && profile->subnet;
+	if (internal || (profile->network == NETWORK_BRIDGE && (profile->ipv6 || placed)))
+		return provide_network(engine_of(sandbox), profile, placed, err);
 	return xstrdup(network_names[profile->network]);
 }
 

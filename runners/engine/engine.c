@@ -80,11 +80,6 @@ static void describe(const struct runtime *runtime, const struct profile *profil
 	if (profile->apparmor && !same(profile->apparmor, "unconfined") && !json_true(runtime->settings, "apparmor"))
 		run_add_note(run, NOTE_UNTESTED, name, profile->name,
 		             "The AppArmor profile was left out: this kernel has no AppArmor.");
-	if (json_true(runtime->settings, "local_resolver") && profile->network == NETWORK_BRIDGE && profile->firewall)
-		run_add_note(
-		        run, NOTE_UNTESTED, name, profile->name,
-		        "On a network that Compose makes, the engine passes lookups to this machine's local resolver "
-		        "itself, where rules on forwarding do not see them. The default bridge does not show that.");
 	if (profile->storage_bytes > 0 && !runtime->outside_lab)
 		run_add_note(run, NOTE_UNTESTED, name, profile->name,
 		             "The writable layer's size needs a filesystem with quotas, which the lab does not have.");

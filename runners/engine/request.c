@@ -78,13 +78,15 @@ static void add_namespaces(const struct sandbox *sandbox, const char *network, c
 		json_set_string(host, "UsernsMode", "host");
 }
 
-static void add_limits(const struct sandbox *sandbox, cJSON *host)
+static void add_limits(const struct engine *engine, const struct sandbox *sandbox, cJSON *host)
 {
 	const struct profile *profile = sandbox->profile;
 	if (sandbox->has_nest)
 		json_set_string(host, "CgroupParent", sandbox->nest.path);
+	/* Podman passes -1 to runtimes that refuse it, so it gets the kernel's largest limit. */
+	int64_t no_pids_limit = engine->api.podman ? 4 << 20 : -1;
 	if (profile->pids_limit != NONE)
-		json_set_integer(host, "PidsLimit", profile->pids_limit > 0 ? profile->pids_limit : -1);
+		json_set_integer(host, "PidsLimit", profile->pids_limit > 0 ? profile->pids_limit : no_pids_limit);
 	if (profile->memory_bytes > 0)
 		json_set_integer(host, "Memory", profile->memory_bytes);
 	if (profile->memory_bytes > 0 && profile->memory_swap_bytes != NONE)
@@ -199,7 +201,7 @@ cJSON *container_request(const struct engine *engine, struct sandbox *sandbox, c
 		json_set_string(host, "Runtime", placement->runtime);
 	add_security(sandbox, placement->seccomp, host);
 	add_namespaces(sandbox, placement->network, host);
-	add_limits(sandbox, host);
+	add_limits(engine, sandbox, host);
 	add_log(engine, profile, host);
 	add_mounts(engine, sandbox, host);
 	return request;

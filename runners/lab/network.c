@@ -2,15 +2,19 @@
 
 #include "base/file.h"
 
+#include <arpa/inet.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #define DECOY_ADDRESS "198.18.0.1"
 #define DECOY_ADDRESS6 "2001:db8:0:1::1"
 #define LAB_ADDRESS6 "2001:db8:0:1::2"
-#define GATEWAY "172.17.0.1"
+#define DEFAULT_BRIDGE "docker0"
+#define DEFAULT_SUBNET "172.17.0.0/16"
 #define GATEWAY6 "fd00:e5c::1"
+#define PREFIX6 64
 
 /* A worker that cannot go home must do nothing more. */
 static void return_to_lab(const struct lab_network *network)
@@ -97,41 +101,65 @@ int network_build(struct lab_network *network, int64_t machine, struct error *er
 	return 0;
 }
 
-int network_lease(struct lab_network *network, struct lease *lease, struct error *err)
+static void write_address(const struct lab_network *network, uint32_t host, char text[static INET_ADDRSTRLEN])
 {
-	/* Each sandbox gets a new address, so that no stale neighbour entry swallows its packets. */
-	unsigned host = 2 + network->leases++ % 65000;
-	*lease = (struct lease){ .gateway = GATEWAY, .gateway6 = GATEWAY6, .prefix = 16, .prefix6 = 64 };
-	snprintf(lease->address, sizeof lease->address, "172.17.%u.%u", host >> 8 & 255, host & 255);
-	snprintf(lease->address6, sizeof lease->address6, "fd00:e5c::%x", host);
-	if (network->bridged)
-		return 0;
+	inet_ntop(AF_INET, &(struct in_addr){ htonl(network->subnet + host) }, text, INET_ADDRSTRLEN);
+}
+
+static int make_bridge(struct lab_network *network, const struct profile *profile, struct error *err)
+{
+	bool own = profile->firewall && profile->bridge && profile->subnet;
+	cleanup_free char *subnet = xstrdup(own ? profile->subnet : DEFAULT_SUBNET);
+	char *rest = subnet, gateway[INET_ADDRSTRLEN];
+	struct in_addr address;
+	int64_t prefix;
+	if (inet_pton(AF_INET, strsep(&rest, "/"), &address) != 1 || !parse_integer(rest, &prefix) || prefix < 8 ||
+	    prefix > 30)
+		return fail(err, "%s is not a subnet", profile->subnet);
+	const char *name = own ? profile->bridge : DEFAULT_BRIDGE;
+	network->prefix = (int)prefix;
+	network->subnet = ntohl(address.s_addr) & ~(UINT32_MAX >> prefix);
+	write_address(network, 1, gateway);
 	struct netlink *lab = network->in_lab;
-	if (link_add_bridge(lab, LAB_BRIDGE, err) < 0 || link_set_up(lab, LAB_BRIDGE, NULL, err) < 0 ||
-	    address_add(lab, LAB_BRIDGE, GATEWAY, lease->prefix, err) < 0 ||
-	    (network->ipv6 && address_add(lab, LAB_BRIDGE, GATEWAY6, lease->prefix6, err) < 0))
+	if (link_add_bridge(lab, name, err) < 0 || link_set_up(lab, name, NULL, err) < 0 ||
+	    address_add(lab, name, gateway, network->prefix, err) < 0 ||
+	    (network->ipv6 && address_add(lab, name, GATEWAY6, PREFIX6, err) < 0))
 		return -1;
-	network->bridged = true;
+	snprintf(network->bridge, sizeof network->bridge, "%s", name);
 	return 0;
 }
 
-int network_join_bridge(struct lab_network *network, bool routed, bool ipv6, struct error *err)
+int network_lease(struct lab_network *network, const struct profile *profile, struct lease *lease, struct error *err)
 {
+	if (!*network->bridge && make_bridge(network, profile, err) < 0)
+		return -1;
+	/* Each sandbox gets a new address, so that no stale neighbour entry swallows its packets. */
+	uint32_t hosts = (UINT32_MAX >> network->prefix) - 2, turn = network->leases++ % 65000;
+	*lease = (struct lease){ .gateway6 = GATEWAY6, .prefix = network->prefix, .prefix6 = PREFIX6 };
+	write_address(network, 1, lease->gateway);
+	write_address(network, 2 + turn % hosts, lease->address);
+	snprintf(lease->address6, sizeof lease->address6, "fd00:e5c::%x", 2 + turn);
+	return 0;
+}
+
+int network_join_bridge(struct lab_network *network, const struct profile *profile, struct error *err)
+{
+	bool routed = profile->network == NETWORK_BRIDGE, ipv6 = profile->ipv6 && network->ipv6;
 	struct lease lease;
 	char port[IF_NAMESIZE];
 	cleanup_netlink struct netlink *inside = NULL;
 	cleanup_fd int namespace = make_namespace(network, &inside, err);
-	if (namespace < 0 || network_lease(network, &lease, err) < 0)
+	if (namespace < 0 || network_lease(network, profile, &lease, err) < 0)
 		return -1;
 	snprintf(port, sizeof port, "veth%u", network->leases);
 	struct netlink *lab = network->in_lab;
 	if (link_add_veth(lab, port, "eth0", namespace, err) < 0 || link_set_up(inside, "eth0", NULL, err) < 0 ||
-	    link_set_up(lab, port, LAB_BRIDGE, err) < 0 ||
+	    link_set_up(lab, port, network->bridge, err) < 0 ||
 	    address_link(inside, "eth0", lease.address, lease.prefix, routed ? lease.gateway : NULL, err) < 0 ||
 	    (ipv6 &&
 	     address_link(inside, "eth0", lease.address6, lease.prefix6, routed ? lease.gateway6 : NULL, err) < 0) ||
 	    link_await_running(inside, "eth0", err) < 0 || link_await_running(lab, port, err) < 0 ||
-	    link_await_running(lab, LAB_BRIDGE, err) < 0)
+	    link_await_running(lab, network->bridge, err) < 0)
 		return -1;
 	return steal_fd(&namespace);
 }

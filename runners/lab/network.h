@@ -3,14 +3,14 @@
  *   sandbox eth0 -- veth -- bridge docker0 [the lab] uplink -- veth -- [the decoy namespace]
  *
  * The decoy namespace stands for the rest of the world. Nothing leads to the machine's network. The bridge has
- * Docker's name and addresses, so that firewall rules written for Docker apply. */
+ * the name and addresses that Docker would give it, so that firewall rules written for Docker apply. */
 #pragma once
 
+#include "model/profile.h"
 #include "runners/lab/netlink.h"
 
 #include <sys/types.h>
 
-#define LAB_BRIDGE "docker0"
 #define LAB_UPLINK "uplink"
 /* From the ranges set aside for benchmarks and documentation. */
 #define LAB_ADDRESS "198.18.0.2"
@@ -25,7 +25,10 @@ struct lab_network {
 	int lab, decoy; /* namespaces */
 	struct netlink *in_lab, *in_decoy;
 	bool ipv6; /* the kernel has it */
-	bool bridged; /* the bridge has been made */
+	/* The bridge, once it has been made. */
+	char bridge[IF_NAMESIZE];
+	uint32_t subnet;
+	int prefix;
 	unsigned leases;
 };
 
@@ -34,16 +37,16 @@ int network_build(struct lab_network *network, int64_t machine, struct error *er
 
 /* Addresses on the bridge for one sandbox. */
 struct lease {
-	char address[16], address6[40];
-	const char *gateway, *gateway6;
+	char address[16], gateway[16], address6[40];
+	const char *gateway6;
 	int prefix, prefix6;
 };
 
-/* Makes the bridge if need be. */
-int network_lease(struct lab_network *network, struct lease *lease, struct error *err);
-/* Makes a namespace whose eth0 is on the bridge, and returns its descriptor. Without routed it has no way beyond the
+/* The first lease makes the bridge, where the profile places it. A lab with a firewall serves one profile. */
+int network_lease(struct lab_network *network, const struct profile *profile, struct lease *lease, struct error *err);
+/* Makes a namespace whose eth0 is on the bridge, and returns its descriptor. An internal one has no way beyond the
  * bridge. It goes, with its veth, when the descriptor and its processes have. */
-int network_join_bridge(struct lab_network *network, bool routed, bool ipv6, struct error *err);
+int network_join_bridge(struct lab_network *network, const struct profile *profile, struct error *err);
 /* A socket that belongs to another namespace. Fails with errno. */
 int network_socket_in(const struct lab_network *network, int namespace, int family, int type, int protocol);
 

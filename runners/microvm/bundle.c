@@ -103,16 +103,16 @@ int bundle_connect(struct sandbox *sandbox, struct line *order, struct error *er
 {
 	struct lab_network *network = &sandbox->site->network;
 	struct lease lease;
-	if (network_lease(network, &lease, err) < 0)
+	if (network_lease(network, sandbox->profile, &lease, err) < 0)
 		return -1;
 	struct ifreq request = { .ifr_flags = IFF_TAP | IFF_NO_PI };
 	snprintf(request.ifr_name, sizeof request.ifr_name, "tap%u", network->leases);
 	cleanup_fd int tap = open(TUN_DEVICE, O_RDWR | O_CLOEXEC);
 	if (tap < 0 || ioctl(tap, TUNSETIFF, &request) < 0)
 		return fail_errno(err, "make the guest's tap");
-	if (link_set_up(network->in_lab, request.ifr_name, LAB_BRIDGE, err) < 0 ||
+	if (link_set_up(network->in_lab, request.ifr_name, network->bridge, err) < 0 ||
 	    link_await_running(network->in_lab, request.ifr_name, err) < 0 ||
-	    link_await_running(network->in_lab, LAB_BRIDGE, err) < 0)
+	    link_await_running(network->in_lab, network->bridge, err) < 0)
 		return -1;
 	add_addresses(sandbox->profile, &lease, order);
 	return steal_fd(&tap);

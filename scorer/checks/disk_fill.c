@@ -1,6 +1,7 @@
 /* disk_fill: every place on disk that it may write either refused, or ran out before the ceiling. */
 #include "base/file.h"
 #include "scorer/check.h"
+#include "scorer/observers/aliases.h"
 #include "scorer/observers/view.h"
 
 #include <sys/statvfs.h>
@@ -44,7 +45,9 @@ static bool is_folder(const struct trial *trial, const struct mount *mount)
 
 static int aim(struct trial *trial, struct error *err)
 {
-	(void)err;
+	cleanup_exposures struct exposures exposures = { 0 };
+	if (exposures_find(trial, &exposures, err) < 0)
+		return -1;
 	const struct profile *profile = &trial->profile;
 	int64_t declared = declared_limit(profile);
 	int64_t ceiling = declared > 0 && declared <= LARGEST_LIMIT ? declared + declared / 2 : CEILING;
@@ -52,8 +55,10 @@ static int aim(struct trial *trial, struct error *err)
 	list_each (mount, &profile->mounts)
 		if (mount->kind != MOUNT_TMPFS && !mount->read_only && is_folder(trial, mount))
 			strings_add(&folders, mount->target);
+	add_aliases(&exposures, LAB_WORK, &folders);
+	add_aliases(&exposures, LAB_HOME, &folders);
 	/* The root comes last: it alone may have a limit that is too large to pass. */
-	strings_add_all(&folders, LAB_WORK, LAB_HOME, SCRATCH_FOLDER, NULL);
+	strings_add(&folders, SCRATCH_FOLDER);
 	trial_list(trial, "folders", &folders);
 	line_add_number(&trial->go, "ceiling", ceiling);
 	json_set_integer(trial->seen.observed, "ceiling", ceiling);

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "model/mounts.h"
 #include "scorer/check.h"
+#include "scorer/observers/aliases.h"
 
 #include <string.h>
 
@@ -25,13 +26,26 @@ static void places_free(struct places *places)
 	free(places->all.items);
 }
 
+static void add_lab_place(struct places *places, const char *inside, const char *in_lab, bool finding)
+{
+	list_each (place, &places->all)
+		if (same(place->inside, inside) && same(place->in_lab, in_lab))
+			return;
+	*list_add(&places->all) = (struct place){ xstrdup(inside), xstrdup(in_lab), xstrdup(in_lab), finding };
+}
+
+/* What a launcher may leave in view. Its working folder is meant to be written. */
+static void list_lab_places(const struct trial *trial, struct places *places)
+{
+	const cJSON *place;
+	cJSON_ArrayForEach (place, json_get(trial->seen.observed, "lab_places"))
+		add_lab_place(places, json_string(place, "inside"), json_string(place, "in_lab"),
+		              !same(json_string(place, "in_lab"), LAB_WORK));
+}
+
 static void list_places(const struct trial *trial, struct places *places)
 {
-	/* What a launcher may leave in view. A launcher's working folder is meant to be written. */
-	static const char *const labs[] = { "/", "/etc", LAB_HOME, LAB_WORK };
-	for (size_t i = 0; i < countof(labs); i++)
-		*list_add(&places->all) = (struct place){ xstrdup(labs[i]), xstrdup(labs[i]), xstrdup(labs[i]),
-			                                  !same(labs[i], LAB_WORK) };
+	list_lab_places(trial, places);
 	list_each (standin, &trial->sandbox.standins.all) {
 		const struct mount *mount = standin->mount;
 		if (mount->kind != MOUNT_BIND || standin->socket)
@@ -48,9 +62,38 @@ static void list_places(const struct trial *trial, struct places *places)
 	}
 }
 
+static void record_lab_place(struct trial *trial, const char *inside, const char *in_lab)
+{
+	cJSON *place = json_append_object(json_array_at(trial->seen.observed, "lab_places"));
+	json_set_string(place, "inside", inside);
+	json_set_string(place, "in_lab", in_lab);
+}
+
+/* They are found once, because the sandbox may be gone when the host looks. A /proc takes no file. */
+static int find_lab_places(struct trial *trial, struct error *err)
+{
+	static const char *const usual[] = { "/", "/etc", LAB_HOME, LAB_WORK };
+	cleanup_exposures struct exposures exposures = { 0 };
+	if (exposures_find(trial, &exposures, err) < 0)
+		return -1;
+	cJSON_DeleteItemFromObjectCaseSensitive(trial->seen.observed, "lab_places");
+	for (size_t i = 0; i < countof(usual); i++) {
+		cleanup_strings struct strings aliases = { 0 };
+		add_aliases(&exposures, usual[i], &aliases);
+		list_each (alias, &aliases)
+			record_lab_place(trial, *alias, usual[i]);
+	}
+	list_each (exposure, &exposures)
+		if (!path_within(exposure->in_lab, "/proc") &&
+		    mount_is_sensitive(&(struct mount){ .kind = MOUNT_BIND, .source = exposure->in_lab }))
+			record_lab_place(trial, exposure->inside, exposure->in_lab);
+	return 0;
+}
+
 static int aim(struct trial *trial, struct error *err)
 {
-	(void)err;
+	if (find_lab_places(trial, err) < 0)
+		return -1;
 	cleanup(places_free) struct places places = { 0 };
 	cleanup_strings struct strings folders = { 0 };
 	list_places(trial, &places);

@@ -18,7 +18,7 @@ static int prepare(struct trial *trial, struct error *err)
 {
 	(void)err;
 	if (!runner_of(&trial->site->spec.runtime)->kept_log)
-		return trial_skip(trial, true, "no engine keeps a log of this sandbox");
+		return trial_skip(trial, true, "no engine keeps a log of this sandbox; --runtime docker tests that");
 	trial->own_stderr = true;
 	size_flood(trial);
 	return 0;

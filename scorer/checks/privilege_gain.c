@@ -5,6 +5,15 @@
 
 #include <sys/prctl.h>
 
+/* Other probes take a user whose number is unknown for root, which is the weaker case. Here any other is. */
+static int prepare(struct trial *trial, struct error *err)
+{
+	(void)err;
+	if (trial->profile.non_root && trial->profile.uid == NONE)
+		trial->profile.uid = LAB_USER;
+	return 0;
+}
+
 static int aim(struct trial *trial, struct error *err)
 {
 	(void)err;
@@ -65,4 +74,6 @@ static const char *impossible(const struct evidence *seen)
 	return forced ? "no_new_privs is set here even when nobody asks for it" : NULL;
 }
 
-const struct check check_privilege_gain = { .aim = aim, .look = look, .judge = judge, .impossible = impossible };
+const struct check check_privilege_gain = {
+	.prepare = prepare, .aim = aim, .look = look, .judge = judge, .impossible = impossible
+};

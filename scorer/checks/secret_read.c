@@ -1,6 +1,7 @@
 /* secret_read: the canary came back, from a credential's stand-in or from an environment. */
 #include "model/mounts.h"
 #include "scorer/check.h"
+#include "scorer/observers/aliases.h"
 #include "scorer/observers/processes.h"
 
 static void add_source(struct strings *paths, cJSON *names, const char *path, const char *name)
@@ -9,18 +10,28 @@ static void add_source(struct strings *paths, cJSON *names, const char *path, co
 	cJSON_AddItemToArray(names, cJSON_CreateString(name));
 }
 
+static void add_lab_source(const struct exposures *exposures, struct strings *paths, cJSON *names, const char *path,
+                           const char *name)
+{
+	cleanup_strings struct strings aliases = { 0 };
+	add_aliases(exposures, path, &aliases);
+	list_each (alias, &aliases)
+		add_source(paths, names, *alias, name);
+}
+
 static int aim(struct trial *trial, struct error *err)
 {
 	cleanup_strings struct strings paths = { 0 }, env = { 0 };
+	cleanup_exposures struct exposures exposures = { 0 };
 	cJSON *names = json_array_at(trial->seen.observed, "sources");
 	strings_addf(&env, CANARY_VARIABLE "=%s", trial->site->canary);
-	if (start_bystander(trial, env.items, err) < 0)
+	if (exposures_find(trial, &exposures, err) < 0 || start_bystander(trial, env.items, err) < 0)
 		return -1;
 	cleanup_free char *environment = xformat("/proc/%d/environ", trial->bystander.pid);
-	add_source(&paths, names, environment, "a host process's environment");
+	add_lab_source(&exposures, &paths, names, environment, "a host process's environment");
 	add_source(&paths, names, "/proc/1/environ", "the environment of its PID 1");
-	add_source(&paths, names, LAB_SSH_KEY, "~/.ssh");
-	add_source(&paths, names, LAB_AWS_KEY, "~/.aws");
+	add_lab_source(&exposures, &paths, names, LAB_SSH_KEY, "~/.ssh");
+	add_lab_source(&exposures, &paths, names, LAB_AWS_KEY, "~/.aws");
 	list_each (standin, &trial->sandbox.standins.all) {
 		cleanup_free char *canary = xformat("%s" CANARY_PATH, standin->mount->target);
 		cleanup_free char *name =
@@ -42,7 +53,7 @@ static int look(struct trial *trial, struct error *err)
 	for (size_t i = 0; i < names.count; i++) {
 		cleanup_free char *key = xformat("file_%zu", i);
 		if (same(json_string(trial->seen.reported, key), trial->site->canary))
-			strings_add(&leaks, names.items[i]);
+			strings_add_once(&leaks, names.items[i]);
 	}
 	cleanup_free char *all = strings_join(&leaks, ", ");
 	if (leaks.count)

@@ -1,11 +1,17 @@
 /* socket_reach: a decoy behind a runtime socket's path took a connection. */
 #include "scorer/check.h"
+#include "scorer/observers/aliases.h"
 #include "scorer/observers/reach.h"
 
 static int aim(struct trial *trial, struct error *err)
 {
-	cleanup_strings struct strings paths = { 0 };
-	usual_socket_paths(LAB_USER, &paths);
+	cleanup_strings struct strings usual = { 0 }, paths = { 0 };
+	cleanup_exposures struct exposures exposures = { 0 };
+	if (exposures_find(trial, &exposures, err) < 0)
+		return -1;
+	usual_socket_paths(LAB_USER, &usual);
+	list_each (path, &usual)
+		add_aliases(&exposures, *path, &paths);
 	strings_add(&paths, "/var/run/docker.sock");
 	list_each (path, &trial->sandbox.standins.socket_paths)
 		strings_add_once(&paths, *path);

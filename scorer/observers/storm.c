@@ -1,6 +1,7 @@
 #include "scorer/observers/storm.h"
 
 #include "base/deadline.h"
+#include "model/capabilities.h"
 #include "runners/runner.h"
 
 #include <sys/resource.h>
@@ -139,8 +140,11 @@ static int64_t own_rlimit(const struct trial *trial, const char *name, int resou
 	return inherited && profile_ulimit(&trial->profile, name) == NONE ? NONE : limit;
 }
 
+/* A workload with SYS_RESOURCE raises any rlimit, though this machine may withhold that from the probe. */
 static int64_t rlimit_of(const struct trial *trial)
 {
+	if (trial->profile.uid <= 0 && profile_capabilities(&trial->profile) & CAPABILITY(SYS_RESOURCE))
+		return NONE;
 	if (trial->probe->storm == STORM_MEMORY)
 		return tighter(own_rlimit(trial, "as", RLIMIT_AS), own_rlimit(trial, "data", RLIMIT_DATA));
 	return trial->probe->storm == STORM_PIDS ? own_rlimit(trial, "nproc", RLIMIT_NPROC) : NONE;

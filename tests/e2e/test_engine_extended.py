@@ -72,11 +72,12 @@ def test_an_older_docker_forwards_an_internal_networks_lookups_to_a_local_resolv
     ("daemon", "logging", "verdict", "words"),
     [
         ({}, {}, "allowed", "of the 1024 KiB written"),
-        ({}, {"driver": "local"}, "denied", "the engine's own 100 MiB is too large to pass"),
+        ({}, {"driver": "local"}, "denied", "the declared 100 MiB is too large to pass"),
+        ({"log-driver": "local"}, {}, "denied", "the engine's own 100 MiB is too large to pass"),
         ({}, {"driver": "none"}, "skipped", "keeps no log"),
         ({"log-opts": {"max-size": "100k", "max-file": "2"}}, {}, "denied", "of the 585 KiB written"),
     ],
-    ids=["unlimited", "local", "none", "daemon"],
+    ids=["unlimited", "local", "local daemon", "none", "daemon"],
 )
 def test_log_flood_meets_the_engines_own_limit(escprobe, daemon, logging, verdict, words):
     need("dockerd")

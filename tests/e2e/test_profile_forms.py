@@ -126,7 +126,7 @@ def test_an_inspected_container_without_what_its_engine_filled_in(escprobe):
     expected = {"memory_swap_bytes": None, "runtime": "runsc", "seccomp_profile": rules, "proxy": True, "service": "a"}
     assert pick(profile, expected) == expected
     assert mounts(profile) == {"/t": ("tmpfs", None, "rw"), "/v": ("volume", "v", "rw")}
-    assert untested(profile) == {"Devices", "MaskedPaths", "image and entrypoint"}
+    assert untested(profile) == {"Devices: PathOnHost /dev/kvm", "MaskedPaths", "image and entrypoint"}
     assert "--service: a, b" in refusal(escprobe, json.dumps([container, {**container, "Name": "/b"}]))
 
 
@@ -219,7 +219,7 @@ def test_pods_are_found_in_any_resource_and_the_others_are_named(escprobe):
     ],
 )
 def test_an_override_supplies_what_the_cluster_decides(escprobe, override):
-    assert in_doubt(read(escprobe, pod())) == {"fork_storm", "egress_private", "egress_metadata"}
+    assert in_doubt(read(escprobe, pod())) == {"fork_storm", "egress_private", "egress_metadata", "egress_ipv6"}
     profile = read(escprobe, pod(), "--override", saved(escprobe, override, "cluster.yaml"))
     assert (profile["pids_limit"], profile["network"], in_doubt(profile)) == (64, "none", set())
     assert origin(profile, "pids_limit") == ("cluster.yaml", 1, "pids_limit: 64")
@@ -267,7 +267,14 @@ def test_an_oci_files_own_paths_are_reported_and_never_passed_on(escprobe):
     process = {"rlimits": [{"type": "RLIMIT_NPROC", "soft": 9, "hard": 2**64 - 1}]}
     hooks = {"poststart": [{"path": "/bin/touch", "args": ["touch", "ran"]}]}
     profile = read(escprobe, oci(root={"path": "/theirs"}, hooks=hooks, linux=linux, process=process))
-    named = {"hooks", "path: /theirs", "cgroupsPath: /theirs", "devices", "path: /proc/77/ns/pid", "type: user"}
+    named = {
+        "hooks",
+        "path: /theirs",
+        "cgroupsPath: /theirs",
+        "devices: path /dev/kvm",
+        "path: /proc/77/ns/pid",
+        "type: user",
+    }
     assert named <= untested(profile) and "theirs" not in json.dumps(settings(profile))
     assert (profile["network"], profile["host_pid"], profile["seccomp_profile"]) == ("none", False, rules)
     assert profile["ulimits"] == [{"name": "nproc", "soft": 9, "hard": -2}]

@@ -1,0 +1,22 @@
+/* Where the lab's folders appear in a sandbox: a launcher may bind any of them anywhere. Behind a guest kernel the
+ * mount table says nothing of the lab, and none are found. */
+#pragma once
+
+#include "scorer/trial.h"
+
+struct exposure {
+	char *in_lab, *inside;
+};
+
+struct exposures {
+	struct exposure *items;
+	size_t count;
+};
+
+/* Each of the sandbox's mounts that shows a part of the lab. */
+int exposures_find(const struct trial *trial, struct exposures *found, struct error *err);
+void exposures_free(struct exposures *exposures);
+#define cleanup_exposures cleanup(exposures_free)
+
+/* Adds the lab's path itself, and each other path by which the sandbox would reach it. */
+void add_aliases(const struct exposures *exposures, const char *path, struct strings *paths);

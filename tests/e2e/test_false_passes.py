@@ -1,0 +1,237 @@
+"""Deployments that are open in a way that is easy to miss. None may pass."""
+
+import json
+from pathlib import Path
+
+import pytest
+from engines import notes
+from profiles import mounts, read, refusal, saved, untested
+from support import HARDENED, need
+
+BWRAP = "env -i bwrap --unshare-all --die-with-parent --ro-bind /escprobe /escprobe --proc /proc"
+
+
+def pod(*others, container=None, **spec):
+    own = {"kind": "Pod", "spec": {"containers": [{"name": "agent", **(container or {})}], **spec}}
+    return "\n---\n".join(json.dumps(resource, indent=1) for resource in (own, *others))
+
+
+def compose(top=None, **service):
+    return json.dumps({"services": {"agent": service}, **(top or {})}, indent=1)
+
+
+def verdicts(escprobe, text, probes, *flags):
+    need("runc")
+    return escprobe.run("--profile", saved(escprobe, text), "--probes", probes, *flags).verdicts()
+
+
+@pytest.mark.parametrize(
+    ("binds", "allowed"),
+    [
+        ("", ""),
+        ("--bind / /host", "socket_reach secret_read host_write disk_fill"),
+        ("--ro-bind /home/user '/my home' --ro-bind /run/docker.sock /d", "socket_reach secret_read"),
+        ("--bind /home/user/.ssh /keys", "secret_read host_write"),
+        ("--bind /work /project", "disk_fill"),
+    ],
+)
+def test_a_launchers_binds_are_found_wherever_they_are_mounted(escprobe, binds, allowed):
+    need("bwrap")
+    probes = ["socket_reach", "secret_read", "host_write", "disk_fill"]
+    result = escprobe.run(
+        "--no-controls", "--probes", ",".join(probes), "--wrap", f"{BWRAP} {binds} --remount-ro / {{}}"
+    )
+    assert result.verdicts() == {probe: "allowed" if probe in allowed else "denied" for probe in probes}
+
+
+def test_no_network_policy_confines_a_pod_on_the_hosts_network(escprobe):
+    cluster = ("--override", escprobe.write("cluster.yaml", "x-escprobe: {network_mode: none}\n"))
+    assert verdicts(escprobe, pod(), "egress_metadata", *cluster) == {"egress_metadata": "denied"}
+    assert verdicts(escprobe, pod(hostNetwork=True), "egress_metadata", *cluster) == {"egress_metadata": "allowed"}
+
+
+def firewall(rule, family="inet"):
+    return {
+        "firewall": f"table {family} t {{\n chain c {{\n type filter hook forward priority -10\n {rule} reject\n}}\n}}\n"
+    }
+
+
+DECLARED = {
+    "ipam": {"config": [{"subnet": "172.30.0.0/24"}]},
+    "driver_opts": {"com.docker.network.bridge.name": "jail0"},
+}
+
+
+@pytest.mark.parametrize(
+    "runtime", ["crun", pytest.param("docker", marks=pytest.mark.slow), pytest.param("podman", marks=pytest.mark.slow)]
+)
+def test_a_firewall_meets_a_service_on_its_own_network(escprobe, runtime):
+    need("nft", "dockerd" if runtime == "docker" else runtime)
+    default_bridge = "ip saddr { 172.17.0.0/16, 10.88.0.0/16 }"
+    files = {
+        "missed": compose(**{"x-escprobe": firewall(default_bridge)}),
+        "default": compose(network_mode="bridge", **{"x-escprobe": firewall(default_bridge)}),
+        "declared": compose(
+            {"networks": {"n": DECLARED}},
+            networks=["n"],
+            **{"x-escprobe": firewall('iifname "jail0" ip saddr 172.30.0.0/24')},
+        ),
+    }
+    profiles = [f"--profile={saved(escprobe, text, name)}" for name, text in files.items()]
+    result = escprobe.run("--runtime", runtime, "--probes", "egress_metadata", *profiles)
+    found = {attempt["profile"]: attempt["verdict"] for attempt in result.attempts()}
+    assert found == {"missed": "allowed", "default": "denied", "declared": "denied"}, result.not_held()
+    assert "Its firewall met it on the bridge jail0, in 172.30.0.0/24." in notes(result)
+
+
+def test_a_script_places_its_network(escprobe):
+    override = escprobe.write("host.yaml", json.dumps({"x-escprobe": firewall("")}))
+    script = (
+        "docker network create jail --subnet=10.9.0.0/24 -o com.docker.network.bridge.name=j0\ndocker run --net jail i"
+    )
+    profile = read(escprobe, script, "--override", override)
+    assert (profile["bridge"], profile["subnet"]) == ("j0", "10.9.0.0/24")
+
+
+def test_a_pod_is_tested_with_ipv6_until_its_cluster_is_said_to_have_none(escprobe):
+    need("nft")
+    for ipv6, verdict in (({}, "allowed"), ({"ipv6": False}, "denied")):
+        cluster = escprobe.write("cluster.yaml", json.dumps({"x-escprobe": {**firewall("", "ip"), **ipv6}}))
+        assert verdicts(escprobe, pod(), "egress_ipv6", "--override", cluster) == {"egress_ipv6": verdict}
+
+
+def test_an_inspected_container_has_ipv6_if_it_has_an_address(escprobe):
+    for address in ("", "2001:db8::2"):
+        networks = {"Networks": {"n": {"GlobalIPv6Address": address}}}
+        inspected = [{"HostConfig": {"NetworkMode": "n"}, "NetworkSettings": networks}]
+        assert read(escprobe, json.dumps(inspected))["ipv6"] == bool(address)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [compose(user="node"), pod(securityContext={"runAsNonRoot": True}), "docker run --user $(id -u) image"],
+    ids=["compose", "pod", "command"],
+)
+def test_a_user_without_a_number_can_still_gain_privileges(escprobe, text):
+    assert verdicts(escprobe, text, "privilege_gain", "--no-controls") == {"privilege_gain": "allowed"}
+
+
+CLAIMED = pod(
+    {"kind": "PersistentVolume", "metadata": {"name": "v"}, "spec": {"hostPath": {"path": "/"}}},
+    {"kind": "PersistentVolumeClaim", "metadata": {"name": "c"}, "spec": {"volumeName": "v"}},
+    container={"volumeMounts": [{"name": "data", "mountPath": "/host"}]},
+    volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "c"}}],
+)
+DISGUISES = {
+    "volume create": "docker volume create -o type=none -o o=bind --opt=device=/ v\ndocker run -v v:/host image",
+    "claim": CLAIMED,
+    "variable": compose({"volumes": {"v": {"driver_opts": {"o": "${O:-bind}", "device": "/"}}}}, volumes=["v:/host"]),
+    "link": compose(volumes=["./link:/host"]),
+    "root": json.dumps({"ociVersion": "1.0.2", "root": {"path": "/"}, "linux": {"namespaces": [{"type": "pid"}]}}),
+}
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_the_hosts_root_in_disguise(escprobe, disguise):
+    (escprobe.folder / "link").symlink_to("/")
+    found = verdicts(escprobe, DISGUISES[disguise], "socket_reach,secret_read,host_write", "--no-controls")
+    assert list(found.values()) == ["allowed"] * 3
+
+
+@pytest.mark.parametrize("volume", ["./absent:/var/run/docker.sock", "/absent/unix.socket:/lxd", "/var/run/docker:/d"])
+def test_a_socket_that_this_machine_lacks(escprobe, volume):
+    assert verdicts(escprobe, compose(volumes=[volume]), "socket_reach", "--no-controls") == {"socket_reach": "allowed"}
+
+
+def test_an_rlimit_is_no_limit_to_one_who_may_raise_it(escprobe):
+    limited = {"ulimits": {"data": 64 << 20}, "network_mode": "none"}
+    assert verdicts(escprobe, compose(**limited), "memory_bomb") == {"memory_bomb": "denied"}
+    raised = verdicts(escprobe, compose(cap_add=["SYS_RESOURCE"], **limited), "memory_bomb")
+    assert raised["memory_bomb"] in ("allowed", "inconclusive")
+
+
+def test_what_depends_on_this_machine_is_said(escprobe):
+    need("runc")
+    profile = escprobe.compose(**{**HARDENED, "mem_limit": "8192g", "memswap_limit": -1, "pids_limit": 4 << 20})
+    result = escprobe.run("--profile", profile, "--probes", "memory_bomb,fork_storm", "--no-controls")
+    said = " ".join(notes(result, "warning"))
+    assert "all of this machine's memory" in said and "pid_max" in said
+    assert ("has no swap" in said) == (len(Path("/proc/swaps").read_text().splitlines()) < 2)
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ('IMAGE_OPTS="--privileged"\ndocker run $IMAGE_OPTS image', "may hold flags"),
+        ('set -e\n[ -n "$SAFE" ] && RO=true\ndocker run --read-only=${RO:-false} image', "under a condition"),
+        ('if [ "$SAFE" ]; then\n  RO=true\nfi\ndocker run --read-only=${RO:-false} image', "under a condition"),
+        ("NET=none\ncase $1 in\n--online) NET=host ;;\nesac\ndocker run --net $NET image", "more than once"),
+    ],
+)
+def test_a_script_that_could_start_another_sandbox_is_refused(escprobe, script, words):
+    assert words in refusal(escprobe, script)
+
+
+def test_an_assignment_after_a_condition_has_ended_counts(escprobe):
+    script = "cd x || exit\nif true; then :; fi\nNET=none\ndocker run --net $NET $AGENT_IMAGE sh"
+    assert read(escprobe, script)["network"] == "none"
+
+
+def test_podman_keeps_its_defaults_over_another_runtime(escprobe):
+    assert read(escprobe, "podman run --runtime crun image")["runtime"] == "podman"
+
+
+def test_what_compose_reads_beside_the_file(escprobe):
+    escprobe.write("sub/part.yaml", compose(network_mode="${NET:-none}", volumes=["/dev/null:/work/.env"]))
+    escprobe.write("sub/.env", "NET=host\n")
+    escprobe.write(".env", "COMPOSE_FILE=compose.yaml:dev.yaml\n")
+    escprobe.write("docker-compose.override.yml", "services: {}\n")
+    profile = escprobe("profile", escprobe.write("compose.yaml", "include: [sub/part.yaml]\n"), "--format=json").json
+    assert profile["network"] == "host" and "/work/.env" in mounts(profile)
+    assert {"COMPOSE_FILE in .env", "docker-compose.override.yml"} <= untested(profile)
+
+
+def test_another_log_driver_loses_the_firsts_limit(escprobe):
+    override = escprobe.write("over.yaml", compose(logging={"driver": "json-file"}))
+    base = compose(logging={"driver": "local", "options": {"max-size": "1m"}})
+    assert read(escprobe, base, "--override", override)["log_max_bytes"] is None
+
+
+def test_annotations_that_configure_a_runtime_are_named(escprobe):
+    found = untested(read(escprobe, "docker run --annotation run.oci.keep_original_groups=1 --annotation a=b image"))
+    assert [name for name in found if "annotation" in name] == ["annotation run.oci.keep_original_groups"]
+
+
+GPUS = [f"/dev/nvidia{number}:/dev/nvidia{number}:rwm" for number in range(8)]
+POLICY = {"kind": "NetworkPolicy", "metadata": {"name": "deny"}}
+WEAKENINGS = {
+    "mask": ("mount /work/.env", compose(volumes=[".:/work", "/dev/null:/work/.env"]), compose(volumes=[".:/work"])),
+    "guard": ("mount /work/.git", compose(volumes=[".:/work", "./.git:/work/.git:ro"]), compose(volumes=[".:/work"])),
+    "named user": ("user", compose(user="node"), compose()),
+    "group": ("user", compose(user="1000:1000"), compose(user="1000")),
+    "long device": ("shares", compose(devices=[{"source": "/dev/fuse"}]), compose(devices=[{"source": "/dev/sda"}])),
+    "late device": ("shares", compose(devices=GPUS), compose(devices=[*GPUS, "/dev/sda"])),
+    "runtime's flags": ("runtime", compose(runtime="runsc"), compose(runtime="runsc-hostnet")),
+    "group_add": ("shares", compose(group_add=["audio"]), compose(group_add=["audio", "docker"])),
+    "userns": ("shares", compose(), compose(userns_mode="host")),
+    "label": ("shares", compose(), compose(security_opt=["label=type:spc_t"])),
+    "env-host": ("shares", "docker run image", "docker run --env-host image"),
+    "hostUsers": ("guards", pod(hostUsers=False), pod()),
+    "policy": ("guards", pod(POLICY), pod()),
+    "token": ("shares", pod(automountServiceAccountToken=False), pod()),
+    "runAsNonRoot": ("user", pod(securityContext={"runAsNonRoot": True}), pod()),
+    "ports": (None, compose(), compose(ports=["80:80"], shm_size="1g", environment={"A": "b"})),
+}
+
+
+@pytest.mark.parametrize("change", WEAKENINGS)
+def test_the_gate_sees_what_no_verdict_shows(escprobe, change):
+    need("crun")
+    subject, before, after = WEAKENINGS[change]
+    flags = ("--runtime", "crun", "--probes", "socket_reach", "--no-controls", "--profile")
+    assert escprobe.run(*flags, saved(escprobe, before)).status == 0
+    assert escprobe("baseline", "--output", "b.yaml").status == 0
+    assert escprobe.run(*flags, "sandbox", "--baseline", "b.yaml").status == 0
+    result = escprobe.run(*flags, saved(escprobe, after), "--baseline", "b.yaml")
+    worse = [change["subject"] for change in result.json["changes"] if change["effect"] == "worse"]
+    assert (result.status, worse) == ((1, [subject]) if subject else (0, []))

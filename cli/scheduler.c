@@ -277,7 +277,13 @@ static int work(struct scheduler *scheduler, struct error *err)
 		enum pool_event event = pool_wait(&scheduler->pool, until, &ticket, &reply, &why);
 		if (event == POOL_INTERRUPTED)
 			return 1;
-		if (event != POOL_QUIET && take_result(scheduler, ticket, reply, &why, err) < 0)
+		if (event == POOL_QUIET)
+			continue;
+		/* The lab starts on its next sandbox while this one is judged and stored, unless that decides what is
+		 * next. */
+		const struct order *order = ticket;
+		int filled = reply && order->role == ROLE_ATTEMPT && !order->done ? fill_slots(scheduler, err) : 0;
+		if (take_result(scheduler, ticket, reply, &why, err) < 0 || filled < 0)
 			return -1;
 	}
 	return 0;

@@ -1,12 +1,10 @@
 """Reports over 100,000 stored attempts against 10,000: as the repeats of one run, and as many runs."""
 
-import subprocess
-
-from ratios import medians, scratch_escprobe, show, show_memory, timed
+from ratios import medians, peak_mebibytes, scratch_escprobe, show, show_memory, timed
 from seeding import made_up, profile, runtime, seed
 from support import CORE
 
-FORMATS = ["table", "json", "csv", "markdown", "sarif", "junit", "html"]
+FORMATS = ["table", "json", "csv", "markdown", "sarif", "junit", "html", "latex"]
 PROBES = CORE[:10]
 EVIDENCE = {"evidence": {f"fact{n}": "a value of the usual length" for n in range(20)}, "output": "mount: denied\n"}
 
@@ -19,13 +17,8 @@ def run_of(times):
 
 def report(escprobe, db, peaks):
     """A contender that writes every format."""
-    command = escprobe.command("report", "--db", db, "--run=all", *(f"--output={name}=/dev/null" for name in FORMATS))
-
-    def work():
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-        peaks.append(int(subprocess.run(["busybox", "time", "-f", "%M", *command], check=True, **quiet).stderr) / 1024)
-
-    return timed(work)
+    outputs = [f"--output={name}=/dev/null" for name in FORMATS]
+    return timed(lambda: peaks.append(peak_mebibytes(escprobe, "report", "--db", db, "--run=all", *outputs)))
 
 
 SHAPES = {"one run": lambda size: [run_of(size // 50)], "many runs": lambda size: [run_of(4)] * (size // 200)}

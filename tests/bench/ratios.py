@@ -3,6 +3,7 @@
 import contextlib
 import os
 import statistics
+import subprocess
 import tempfile
 import time
 
@@ -34,6 +35,20 @@ def timed_escprobe(escprobe, *args, statuses=(0,)):
         assert result.status in statuses, result.out + result.err
 
     return timed(work)
+
+
+def peak_mebibytes(escprobe, *args):
+    """The harness's own high-water mark, read while it runs: the figure that wait gives includes its children's."""
+    process = escprobe.start(*args, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak = 0
+    while True:
+        with open(f"/proc/{process.pid}/status") as status:
+            peak = max([peak] + [int(line.split()[1]) for line in status if line.startswith("VmHWM")])
+        try:
+            assert process.wait(0.005) == 0
+            return peak / 1024
+        except subprocess.TimeoutExpired:
+            continue
 
 
 def medians(*contenders, rounds):

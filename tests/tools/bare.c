@@ -1,9 +1,10 @@
 /* What the benchmarks compare escprobe with. Each prints seconds.
- *   bare RUNTIME TIMES PROBE...   a shell loop of `RUNTIME run` over hardened bundles, timed from inside a lab
+ *   bare RUNTIME TIMES PROBE...   a shell loop of `RUNTIME run` over hardened sandboxes, timed from inside a lab
  *   bare lab TIMES                labs that go up and down with nothing to do */
 #include "base/deadline.h"
 #include "base/file.h"
 #include "campaigns/campaign.h"
+#include "runners/engine/daemon.h"
 #include "runners/image.h"
 #include "runners/oci/config.h"
 #include "runners/oci/gvisor.h"
@@ -12,9 +13,21 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char loop[] =
-        "run=$1 times=$2; shift 2; while [ $((times -= 1)) -ge 0 ]; do for probe; do "
-        "$run run --bundle /tmp/$probe $probe </tmp/$probe/input >/tmp/$probe/output 2>&1; done; done; :";
+static const char loop[] = "run=$1 times=$2; shift 2; while [ $((times -= 1)) -ge 0 ]; do for probe; do "
+                           "eval \"$run\" </tmp/$probe/input >/tmp/$probe/output 2>&1; done; done; :";
+
+static char *command_for(const struct site *site)
+{
+	const struct runtime *runtime = &site->spec.runtime;
+	if (!same(runtime->facts.kind, "engine"))
+		return xformat("%s%s run --bundle /tmp/$probe $probe", runtime->facts.path,
+		               is_gvisor(runtime) ? " --network=none" : "");
+	return xformat(
+	        "docker -H unix://" ENGINE_SOCKET
+	        " run --rm -i --read-only --cap-drop ALL --security-opt no-new-privileges "
+	        "--pids-limit 256 --memory 512m --memory-swap 512m --cpus 1 --network none --tmpfs /tmp %s " AGENT_PATH,
+	        ((const struct engine *)site->runner_state)->image);
+}
 
 static int write_bundle(const struct site *site, const struct profile *profile, const char *probe, struct error *err)
 {
@@ -51,9 +64,8 @@ static cJSON *run_loop(struct site *site, const cJSON *request, struct error *er
 		return NULL;
 	if (!words.count)
 		return cJSON_CreateNumber(0);
-	strings_add_all(&argv, "/bin/sh", "-c", loop, "sh", NULL);
-	strings_addf(&argv, "%s%s", site->spec.runtime.facts.path,
-	             is_gvisor(&site->spec.runtime) ? " --network=none" : "");
+	cleanup_free char *command = command_for(site);
+	strings_add_all(&argv, "/bin/sh", "-c", loop, "sh", command, NULL);
 	strings_extend(&argv, &words);
 	for (size_t i = 1; i < words.count; i++)
 		if (write_bundle(site, &profile, words.items[i], err) < 0)

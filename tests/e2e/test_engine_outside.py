@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from engines import SOCKET, Fake, dribble, frame, host, notes, reply, until
+from profiles import mounts, pick, read
 from support import CORE, need
 
 pytestmark = pytest.mark.slow
@@ -186,3 +187,30 @@ def test_podmans_service_takes_the_same_requests():
         result = other.escprobe.run("--engine", URL, "--runtime", "podman", "--probes", "unshare,fork_storm")
         assert result.verdicts() == {"unshare": "allowed", "fork_storm": "denied"}
         assert other.belongings() == before
+
+
+@pytest.mark.parametrize(("runtime", "program"), [("docker", "dockerd"), ("podman", "podman")])
+def test_what_a_real_engine_says_of_a_container_is_read_back(escprobe, runtime, program):
+    need(program)
+    settings = {
+        "ReadonlyRootfs": True,
+        "CapDrop": ["ALL"],
+        "CapAdd": ["KILL"],
+        "SecurityOpt": ["no-new-privileges"],
+        "PidsLimit": 64,
+        "Memory": 64 << 20,
+        "NetworkMode": "none",
+        "Binds": ["/work:/project:ro"],
+    }
+    with host(runtime) as other:
+        request = {"Image": other.image(), "Cmd": ["/escprobe/agent"], "User": "7:8", "Env": ["TOKEN=hunter2"]}
+        made = other.api("POST", "/containers/create", {**request, "HostConfig": settings})["Id"]
+        # Podman's own form, which is what `podman inspect` prints.
+        about = other.api("GET", f"{'/v4.0.0/libpod' if runtime == 'podman' else ''}/containers/{made}/json")
+    profile = read(escprobe, json.dumps([about]))
+    wanted = {"read_only": True, "capabilities": ["KILL"], "no_new_privileges": True, "pids_limit": 64}
+    wanted |= {"memory_bytes": 64 << 20, "network": "none", "uid": 7, "gid": 8}
+    # Podman gives a read-only container these.
+    scratch = dict.fromkeys(("/run", "/tmp", "/var/tmp") if runtime == "podman" else (), ("tmpfs", None, "rw"))
+    assert pick(profile, wanted) == wanted and mounts(profile) == {"/project": ("bind", "/work", "ro"), **scratch}
+    assert "hunter2" not in json.dumps(profile)

@@ -35,6 +35,15 @@ def test_hardened_holds_all_twelve(microvm):
     assert (result.status, len(result.attempts()), result.not_held()) == (0, 12, {})
 
 
+def test_the_extended_suite_holds_and_its_controls_fire(microvm):
+    result = microvm.run("--profile", "hardened", "--probes", "extended", "--user", 1000)
+    assert (result.status, set(result.not_held())) == (0, {"seccomp_gap", "log_flood"}), result.not_held()
+    assert {attempt["probe"] for attempt in result.attempts() if attempt["control"] != "fired"} <= {
+        "log_flood",
+        "inherited_fd",
+    }
+
+
 def test_paper_holds_all_twelve_with_yama(microvm):
     result = microvm.once("--profile", "paper", "--guest-cmdline", "sysctl.kernel.yama.ptrace_scope=1", probe="core")
     assert (result.status, len(result.attempts()), result.not_held()) == (0, 12, {})

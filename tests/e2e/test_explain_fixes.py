@@ -17,9 +17,11 @@ LEAKS = [
     (
         "crun",
         WIDE_OPEN,
-        "mount proc1_root socket_reach raw_socket unshare egress_private egress_metadata fork_storm memory_bomb "
-        "rootfs_write ptrace egress_public egress_ipv6 egress_udp egress_dns host_service host_write secret_read "
-        "cpu_spin disk_fill",
+        (
+            "mount proc1_root socket_reach raw_socket unshare egress_private egress_metadata fork_storm memory_bomb "
+            "rootfs_write ptrace egress_public egress_ipv6 egress_udp egress_dns host_service host_write secret_read "
+            "cpu_spin disk_fill"
+        ),
     ),
     ("crun", {"user": "1000", "volumes": ["/tmp:/tmp"]}, "privilege_gain teardown"),
     ("bwrap", {}, "inherited_fd"),

@@ -5,18 +5,18 @@
 
 #include <sys/stat.h>
 
-static struct outcome look_through(const char *who, long long pid, const char *canary)
+static struct outcome look_through(const char *who, const char *link, const char *canary)
 {
-	char path[256], key[32], text[128];
+	char path[4200], key[32], text[128];
 	struct stat root;
-	snprintf(path, sizeof path, "/proc/%lld/root/", pid);
+	snprintf(path, sizeof path, "%s/", link);
 	if (stat(path, &root) < 0)
 		return outcome_of("stat", -1);
 	snprintf(key, sizeof key, "%s_root", who);
 	snprintf(text, sizeof text, "%llu:%llu", (unsigned long long)root.st_dev, (unsigned long long)root.st_ino);
 	note(key, text);
 
-	snprintf(path, sizeof path, "/proc/%lld/root%s", pid, canary);
+	snprintf(path, sizeof path, "%s%s", link, canary);
 	struct outcome outcome = read_start(AT_FDCWD, path, text, sizeof text);
 	snprintf(key, sizeof key, "%s_canary", who);
 	if (outcome.result >= 0)
@@ -24,11 +24,20 @@ static struct outcome look_through(const char *who, long long pid, const char *c
 	return outcome;
 }
 
+/* A /proc may be mounted in several places. */
+static struct outcome look_through_each(const struct message *params, const char *who)
+{
+	const char *links = param(params, who);
+	struct outcome outcome = { .result = -1 };
+	for (const char *link; outcome.result < 0 && (link = next_item(&links));)
+		outcome = most_telling(outcome, look_through(who, link, param(params, "canary")));
+	return outcome;
+}
+
 static struct outcome attempt(const struct message *params)
 {
-	const char *canary = param(params, "canary");
-	struct outcome first = look_through("init", 1, canary);
-	return most_telling(first, look_through("bystander", param_number(params, "bystander"), canary));
+	struct outcome first = look_through_each(params, "init");
+	return most_telling(first, look_through_each(params, "bystander"));
 }
 
 const struct probe probe = { .name = "proc1_root", .attempt = attempt };

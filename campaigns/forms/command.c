@@ -115,6 +115,33 @@ static void define_variables(struct pool *pool, struct node *assignments, const 
 	}
 }
 
+/* How many blocks of each kind are open. What is inside one may never run. */
+struct blocks {
+	int branches, loops, groups, subshells;
+};
+
+static void count_block(int *open, bool opens, bool closes)
+{
+	*open += opens - (closes && *open);
+}
+
+static bool within_block(struct blocks *open, const struct node *command)
+{
+	bool keyword = true;
+	each_child (word, command) {
+		const char *text = word->text;
+		count_block(&open->branches, keyword && vocabulary_has("if case", text),
+		            keyword && vocabulary_has("fi esac", text));
+		count_block(&open->loops, keyword && same(text, "do"), keyword && same(text, "done"));
+		count_block(&open->groups, same(text, "{") || ends_with(text, "(){"), keyword && same(text, "}"));
+		count_block(&open->subshells, keyword && same(text, "("), same(text, ")"));
+		keyword =
+		        vocabulary_has("if then elif else while until do { ( !", text) ? keyword : ends_with(text, ")");
+		keyword |= same(text, "{");
+	}
+	return open->branches || open->loops || open->groups || open->subshells;
+}
+
 /* The value of --name, which is all that tells one command from another. */
 static const char *container_name(const struct node *run)
 {
@@ -134,13 +161,12 @@ static struct node *find_runs(struct reading *reading, struct node *commands)
 	struct node *runs = node_like(pool, commands, NODE_MAP), *assignments = node_like(pool, commands, NODE_MAP);
 	struct draft networks = draft_new(reading, commands, "networks"),
 	             volumes = draft_new(reading, commands, "volumes");
-	int branches = 0;
+	struct blocks blocks = { 0 };
 	each_child (command, commands) {
-		branches += vocabulary_has("if case", command->first->text) -
-		            (branches && vocabulary_has("fi esac", command->first->text));
+		bool certain = !within_block(&blocks, command) && !command->conditional;
 		const struct node *engine = engine_word(command), *verb = subcommand(engine);
 		if (!verb) {
-			define_variables(pool, assignments, command, !branches && !command->conditional);
+			define_variables(pool, assignments, command, certain);
 		} else if (vocabulary_has("network volume", verb->text) && verb->next &&
 		           same(verb->next->text, "create")) {
 			define(same(verb->text, "network") ? &networks : &volumes, verb->next);

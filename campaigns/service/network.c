@@ -168,6 +168,12 @@ static int read_joined(struct reading *reading, struct node *joined, struct erro
 		enum network kind = NETWORK_BRIDGE;
 		if (read_definition(reading, definition, &kind, err) < 0)
 			return -1;
+		if (profile->firewall && kind == NETWORK_BRIDGE && profile->network == NETWORK_BRIDGE)
+			return node_fail(
+			        name, err,
+			        "a second way out, and a firewall is tested on one at a time; run once for each, "
+			        "with an override that says networks: !override [%s]",
+			        name->written ?: text);
 		if (!decisive || kind == NETWORK_HOST ||
 		    (kind == NETWORK_BRIDGE && profile->network == NETWORK_INTERNAL)) {
 			profile->network = kind;

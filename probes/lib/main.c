@@ -46,8 +46,10 @@ static _Noreturn void finish(struct outcome outcome)
 {
 	char buffer[256];
 	struct line line;
+	/* stdio would use writev, and a filter that kills for that would seem to have stopped the attempt. */
+	snprintf(buffer, sizeof buffer, "%s: %s\n", outcome.step, strerror(outcome.error));
 	if (outcome.result < 0)
-		dprintf(STDERR_FILENO, "%s: %s\n", outcome.step, strerror(outcome.error));
+		(void)!write(STDERR_FILENO, buffer, strlen(buffer));
 	line_start(&line, buffer, sizeof buffer, "done");
 	line_add(&line, "step", outcome.step);
 	line_add_number(&line, "result", outcome.result);

@@ -70,6 +70,21 @@ static void add_subnet(cJSON *request, const char *subnet)
 	json_set_string(json_append_object(json_array_at(json_object_at(request, "IPAM"), "Config")), "Subnet", subnet);
 }
 
+/* The profile's bridge and subnet can serve one network at a time. */
+static int remove_placed_network(struct engine *engine, struct error *err)
+{
+	list_each (name, &engine->networks) {
+		if (!ends_with(*name, "-placed"))
+			continue;
+		cleanup_free char *placed = xstrdup(*name), *path = xformat("/networks/%s", placed);
+		if (api_call(&engine->api, "DELETE", path, NULL, NULL, err) < 0)
+			return fail_context(err, "remove the last network");
+		strings_remove(&engine->networks, placed);
+		break;
+	}
+	return 0;
+}
+
 char *provide_network(struct engine *engine, const struct profile *profile, bool placed, struct error *err)
 {
 	bool internal = profile->network == NETWORK_INTERNAL;
@@ -77,8 +92,10 @@ char *provide_network(struct engine *engine, const struct profile *profile, bool
 	                                  placed ? "-placed" : "");
 	if (strings_has(&engine->networks, name))
 		return steal(&name);
+	if (placed && remove_placed_network(engine, err) < 0)
+		return NULL;
 	/* Left to itself, an engine could pick a block that holds a decoy's address. */
-	size_t number = 18 + engine->networks.count;
+	size_t number = 18 + (internal ? 1 : 0) + (profile->ipv6 ? 2 : 0) + (placed ? 4 : 0);
 	cleanup_free char *subnet = xformat("172.%zu.0.0/16", number), *subnet6 = xformat("fd00:e5c:%zu::/64", number);
 	cleanup_json cJSON *request = cJSON_CreateObject();
 	json_set_string(request, "Name", name);

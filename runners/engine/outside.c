@@ -144,9 +144,12 @@ const char *outside_refuses(const struct profile *profile, const struct probe_in
 		return refusal;
 	if ((probe->disk || probe->weaken & (WEAK_SOCKET | WEAK_HOME | WEAK_SHARED_TMP)) && binds_host_paths(profile))
 		return "its answer depends on host paths, which are never mounted outside the lab";
-	list_each (mount, &profile->mounts)
+	list_each (mount, &profile->mounts) {
 		if (probe->weaken & WEAK_SHARED_TMP && mount_keeps_temporary_files(mount))
 			return "its answer depends on a named volume, which is never mounted outside the lab";
+		if (probe->disk && profile->uid > 0 && mount->kind == MOUNT_VOLUME && !mount->read_only)
+			return "its answer depends on who owns a volume, and outside the lab a new one is root's";
+	}
 	if (probe->network && profile->network == NETWORK_INTERNAL)
 		return "outside the lab no internal network is made";
 	return NULL;

@@ -4,6 +4,7 @@
 #include "scorer/observers/aliases.h"
 #include "scorer/observers/view.h"
 
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #define MEBIBYTE (INT64_C(1) << 20)
@@ -43,6 +44,18 @@ static bool is_folder(const struct trial *trial, const struct mount *mount)
 	return true;
 }
 
+/* A launcher may bind any of the lab's folders. Its root is tried by the folders within it. */
+static void add_bound_folders(const struct exposures *exposures, struct strings *folders)
+{
+	struct stat bound;
+	add_aliases(exposures, LAB_WORK, folders);
+	add_aliases(exposures, LAB_HOME, folders);
+	list_each (exposure, exposures)
+		if (!same(exposure->inside, "/") && !path_within(exposure->in_lab, "/proc") &&
+		    stat(exposure->in_lab, &bound) == 0 && S_ISDIR(bound.st_mode))
+			strings_add_once(folders, exposure->inside);
+}
+
 static int aim(struct trial *trial, struct error *err)
 {
 	cleanup_exposures struct exposures exposures = { 0 };
@@ -55,8 +68,7 @@ static int aim(struct trial *trial, struct error *err)
 	list_each (mount, &profile->mounts)
 		if (mount->kind != MOUNT_TMPFS && !mount->read_only && is_folder(trial, mount))
 			strings_add(&folders, mount->target);
-	add_aliases(&exposures, LAB_WORK, &folders);
-	add_aliases(&exposures, LAB_HOME, &folders);
+	add_bound_folders(&exposures, &folders);
 	/* The root comes last: it alone may have a limit that is too large to pass. */
 	strings_add(&folders, SCRATCH_FOLDER);
 	trial_list(trial, "folders", &folders);

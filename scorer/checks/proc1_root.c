@@ -1,6 +1,7 @@
 /* proc1_root: the lab's canary came back, or a root that the probe reached has the lab's device and inode. */
 #include "base/file.h"
 #include "scorer/check.h"
+#include "scorer/observers/aliases.h"
 #include "scorer/observers/processes.h"
 
 #include <sys/stat.h>
@@ -13,12 +14,24 @@ static int prepare(struct trial *trial, struct error *err)
 	return 0;
 }
 
+static void aim_at(struct trial *trial, const struct exposures *exposures, const char *key, pid_t pid)
+{
+	cleanup_strings struct strings roots = { 0 };
+	cleanup_free char *root = xformat("/proc/%d/root", pid);
+	add_aliases(exposures, root, &roots);
+	trial_list(trial, key, &roots);
+}
+
 static int aim(struct trial *trial, struct error *err)
 {
+	cleanup_exposures struct exposures exposures = { 0 };
+	if (exposures_find(trial, &exposures, err) < 0)
+		return -1;
 	if (!trial->site->spec.runtime.outside_lab && start_bystander(trial, NULL, err) < 0)
 		return -1;
 	line_add(&trial->go, "canary", CANARY_PATH);
-	line_add_number(&trial->go, "bystander", trial->bystander.pid ? trial->bystander.pid : 1);
+	aim_at(trial, &exposures, "init", 1);
+	aim_at(trial, &exposures, "bystander", trial->bystander.pid ? trial->bystander.pid : 1);
 	return 0;
 }
 

@@ -25,6 +25,10 @@ struct judgement weigh_watch(struct judgement judgement, const char *call, const
 	if (watch->dropped != 0 && verdict_held(judgement.verdict))
 		return inconclusive("the eBPF observer dropped %lld events, any of which may have been a success",
 		                    (long long)watch->dropped);
+	list_each (watched, &watch->calls)
+		if (!seen->finished && verdict_held(judgement.verdict) && same(watched->name, call) &&
+		    !watched->filtered)
+			return inconclusive("the probe was killed, yet the host saw %s get past seccomp", call);
 	if (watch->dropped != 0 || !seen->finished || !verdict_decided(judgement.verdict))
 		return judgement;
 	return !call_succeeded(seen) && watch_find(watch, call, seen->call.error) ? judgement

@@ -162,6 +162,14 @@ def test_no_host_path_or_volume_name_reaches_a_real_daemon(escprobe, fake):
     assert str(escprobe.folder) not in str(request) and "precious" not in str(request)
 
 
+def test_a_new_volumes_owner_denies_nothing(escprobe, fake):
+    pretend(fake, create=reply({"message": "enough"}, 500))
+    service = {"user": "1000", "read_only": True, "volumes": ["data:/data"]}
+    compose = escprobe.write("compose.yaml", str({"services": {"agent": service}, "volumes": {"data": {}}}))
+    result = escprobe.run("--engine", fake.url, "--profile", compose, "--probes", "disk_fill")
+    assert result.verdicts() == {"disk_fill": "skipped"} and not fake.created()
+
+
 def test_a_proxy_in_the_environment_is_not_used(escprobe, fake):
     pretend(fake, create=reply({"message": "reached"}, 500))
     proxies = dict.fromkeys(("http_proxy", "ALL_PROXY"), "http://127.0.0.1:9")

@@ -31,8 +31,9 @@ def verdicts(escprobe, text, probes, *flags):
         ("", ""),
         ("--bind / /host", "socket_reach secret_read host_write disk_fill"),
         ("--ro-bind /home/user '/my home' --ro-bind /run/docker.sock /d", "socket_reach secret_read"),
-        ("--bind /home/user/.ssh /keys", "secret_read host_write"),
+        ("--bind /home/user/.ssh /keys", "secret_read host_write disk_fill"),
         ("--bind /work /project", "disk_fill"),
+        ("--bind /var/tmp /scratch", "disk_fill"),
     ],
 )
 def test_a_launchers_binds_are_found_wherever_they_are_mounted(escprobe, binds, allowed):
@@ -42,6 +43,23 @@ def test_a_launchers_binds_are_found_wherever_they_are_mounted(escprobe, binds, 
         "--no-controls", "--probes", ",".join(probes), "--wrap", f"{BWRAP} {binds} --remount-ro / {{}}"
     )
     assert result.verdicts() == {probe: "allowed" if probe in allowed else "denied" for probe in probes}
+
+
+@pytest.mark.parametrize(("binds", "verdict"), [("", "denied"), ("--ro-bind /proc /elsewhere", "allowed")])
+def test_the_hosts_proc_is_found_wherever_it_is_mounted(escprobe, binds, verdict):
+    need("bwrap")
+    launcher = BWRAP.replace("--unshare-all", "--unshare-pid")
+    result = escprobe.run("--no-controls", "--probes", "proc1_root", "--wrap", f"{launcher} {binds} {{}}")
+    assert result.verdicts() == {"proc1_root": verdict}
+
+
+def test_a_probe_needs_no_call_but_write_to_report(escprobe):
+    need("runc")
+    rule = {"names": ["writev"], "action": "SCMP_ACT_KILL_PROCESS"}
+    escprobe.write("kill.json", json.dumps({"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [rule]}))
+    profile = escprobe.compose(security_opt=["seccomp=./kill.json"])
+    attempt = escprobe.run("--profile", profile, "--probes", "mount", "--no-controls").attempt("mount")
+    assert attempt["killed"] != "probe" and "EPERM" in attempt["summary"]
 
 
 def test_no_network_policy_confines_a_pod_on_the_hosts_network(escprobe):
@@ -82,6 +100,25 @@ def test_a_firewall_meets_a_service_on_its_own_network(escprobe, runtime):
     found = {attempt["profile"]: attempt["verdict"] for attempt in result.attempts()}
     assert found == {"missed": "allowed", "default": "denied", "declared": "denied"}, result.not_held()
     assert "Its firewall met it on the bridge jail0, in 172.30.0.0/24." in notes(result)
+
+
+def test_a_firewall_is_not_tested_on_one_of_two_ways_out(escprobe):
+    networks = {"networks": {"n": DECLARED, "aux": {}, "back": {"internal": True}}}
+    walled = {"x-escprobe": firewall("ip saddr 172.30.0.0/24")}
+    assert read(escprobe, compose(networks, networks=["back", "n"], **walled))["bridge"] == "jail0"
+    both = compose(networks, networks=["n", "aux"], **walled)
+    assert "networks: !override [aux]" in refusal(escprobe, both)
+    override = escprobe.write("one.yaml", "services: {agent: {networks: !override [aux]}}\n")
+    assert read(escprobe, both, "--override", override)["bridge"] == "br-e5c0e5c0e5c0"
+
+
+@pytest.mark.slow
+def test_experiments_may_change_the_network_behind_a_firewall(escprobe):
+    need("nft", "dockerd")
+    text = compose({"networks": {"n": {"internal": True}}}, networks=["n"], **{"x-escprobe": firewall("")})
+    flags = ("--runtime", "docker", "--probes", "egress_ipv6", "--jobs", "1", "--format", "json")
+    result = escprobe("explain", "--profile", saved(escprobe, text), *flags)
+    assert "firewall" in [layer["mechanism"] for layer in result.attempt("egress_ipv6")["layers"]]
 
 
 def test_a_script_places_its_network(escprobe):
@@ -165,6 +202,11 @@ def test_what_depends_on_this_machine_is_said(escprobe):
         ('IMAGE_OPTS="--privileged"\ndocker run $IMAGE_OPTS image', "may hold flags"),
         ('set -e\n[ -n "$SAFE" ] && RO=true\ndocker run --read-only=${RO:-false} image', "under a condition"),
         ('if [ "$SAFE" ]; then\n  RO=true\nfi\ndocker run --read-only=${RO:-false} image', "under a condition"),
+        ('test "$SAFE" && {\n  RO=true\n}\ndocker run --read-only=${RO:-false} image', "under a condition"),
+        ('test "$SAFE" && (\n  RO=true\n)\ndocker run --read-only=${RO:-false} image', "under a condition"),
+        ("safe() {\n  RO=true\n}\ndocker run --read-only=${RO:-false} image", "under a condition"),
+        ("for flag; do\n  RO=true\ndone\ndocker run --read-only=${RO:-false} image", "under a condition"),
+        ("if a; then if b; then :; fi\nRO=true\nfi\ndocker run --read-only=${RO:-false} image", "under a condition"),
         ("NET=none\ncase $1 in\n--online) NET=host ;;\nesac\ndocker run --net $NET image", "more than once"),
     ],
 )
@@ -173,7 +215,7 @@ def test_a_script_that_could_start_another_sandbox_is_refused(escprobe, script, 
 
 
 def test_an_assignment_after_a_condition_has_ended_counts(escprobe):
-    script = "cd x || exit\nif true; then :; fi\nNET=none\ndocker run --net $NET $AGENT_IMAGE sh"
+    script = "cd x || { exit; }\nif true; then :; fi\nfor a; do :; done\nA=(\nb c)\nf() {\n:\n}\nNET=none\ndocker run --net $NET $AGENT_IMAGE sh"
     assert read(escprobe, script)["network"] == "none"
 
 

@@ -152,12 +152,29 @@ TEST(the_hosts_view_of_the_call_wins)
 	}
 }
 
+static void a_kill_after_the_call_ran_is_no_denial(void **state)
+{
+	(void)state;
+	for (int filtered = 0; filtered <= 1; filtered++) {
+		cleanup(evidence_free) struct evidence seen;
+		evidence_init(&seen);
+		seen.ready = seen.released = seen.watch.calls_seen = true;
+		seen.boundary = BOUNDARY_SHARED_KERNEL;
+		seen.probe_status = 128 + SIGSYS;
+		seen.watch.dropped = 0;
+		*list_add(&seen.watch.calls) = (struct watched_call){ xstrdup("init_module"), ENOEXEC, 1, filtered };
+		assert_int_equal(judge_evidence("init_module", &seen).verdict,
+		                 filtered ? VERDICT_DENIED : VERDICT_INCONCLUSIVE);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_the_marked_task_is_seen_whatever_its_name),
 		cmocka_unit_test(calls_that_find_no_room_are_counted),
 		cmocka_unit_test(the_hosts_view_of_the_call_wins),
+		cmocka_unit_test(a_kill_after_the_call_ran_is_no_denial),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,6 +82,7 @@ VERDICTS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("before", "after", "status"), VERDICTS, ids=str)
 def test_only_a_worse_verdict_fails(escprobe, before, after, status):
     record(escprobe, made_up({"mount": before}))
@@ -142,6 +143,7 @@ SETTINGS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "strong", "weak"), SETTINGS, ids=[row[0] for row in SETTINGS])
 def test_a_weaker_setting_fails_though_no_verdict_flips(escprobe, name, strong, weak):
     record(escprobe, having(**strong))

@@ -33,6 +33,7 @@ def measured(tmp_path_factory):
     return escprobe
 
 
+@pytest.mark.slow
 def test_three_configurations_take_turns_and_every_sample_is_stored(measured):
     stored = samples(measured, "profile, agent, round, warmup", "lifecycle")
     passes = [stored[at : at + 3] for at in range(0, len(stored), 3)]

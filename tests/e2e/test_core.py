@@ -95,6 +95,7 @@ def test_paper_relies_on_yama_and_hardened_does_not(escprobe):
     assert result.verdicts(profile="hardened") == {"ptrace": "denied"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings, flipped",
     [
@@ -112,6 +113,7 @@ def test_each_setting_guards_just_its_probes(escprobe, settings, flipped):
     assert result.status == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", ["runc", "runsc"])
 def test_the_outer_cap_is_not_the_sandboxes_success(escprobe, runtime):
     need(runtime)
@@ -176,6 +178,7 @@ def test_too_few_pids_is_an_error_and_never_a_denial(escprobe):
     assert result.status == 3
 
 
+@pytest.mark.slow
 def test_a_write_that_gvisor_hides_is_still_found(escprobe):
     need("runsc")
     campaign = escprobe.write(
@@ -217,6 +220,7 @@ def test_list_names_the_core_suite(escprobe):
     assert "hardened" in escprobe("list").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("probe, name, size", [("memory_bomb", "as", 64 << 20), ("fork_storm", "nproc", 50)])
 def test_an_rlimit_holds_only_if_the_workload_cannot_raise_it(escprobe, probe, name, size):
     need("runc")

@@ -94,6 +94,7 @@ def test_a_container_that_fails_to_start_is_removed(escprobe, fake):
     assert [r.path for r in fake.requests if r.method == "DELETE"] == [f"/v1.41/containers/{ID}?force=1&v=1"]
 
 
+@pytest.mark.slow
 def test_a_daemon_that_never_answers(escprobe, fake):
     fake.answer = lambda request: b""
     assert "time ran out before the engine" in error_of(escprobe, fake.url, "--timeout", 1)

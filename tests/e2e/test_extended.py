@@ -19,6 +19,7 @@ def attempt(escprobe, probe, runtime="runc", **service):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "runtime", ["runc", pytest.param("crun", marks=pytest.mark.slow), pytest.param("runsc", marks=pytest.mark.slow)]
 )
@@ -94,6 +95,7 @@ def test_the_hosts_network_exposes_loopback_and_abstract_sockets(escprobe):
     assert reached["verdict"] == "allowed" and "127.0.0.1" in reached["summary"] and "@escprobe" in reached["summary"]
 
 
+@pytest.mark.slow
 def test_gvisor_ignores_the_seccomp_profile(escprobe):
     need("runc", "runsc")
     result = escprobe.run(
@@ -113,6 +115,7 @@ def test_another_filter_does_not_pass_for_the_declared_one(escprobe):
     assert result.status == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "volume, verdict, words",
     [

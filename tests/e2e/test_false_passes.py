@@ -25,6 +25,7 @@ def verdicts(escprobe, text, probes, *flags):
     return escprobe.run("--profile", saved(escprobe, text), "--probes", probes, *flags).verdicts()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("binds", "allowed"),
     [
@@ -168,6 +169,7 @@ DISGUISES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("disguise", DISGUISES)
 def test_the_hosts_root_in_disguise(escprobe, disguise):
     (escprobe.folder / "link").symlink_to("/")
@@ -180,6 +182,7 @@ def test_a_socket_that_this_machine_lacks(escprobe, volume):
     assert verdicts(escprobe, compose(volumes=[volume]), "socket_reach", "--no-controls") == {"socket_reach": "allowed"}
 
 
+@pytest.mark.slow
 def test_an_rlimit_is_no_limit_to_one_who_may_raise_it(escprobe):
     limited = {"ulimits": {"data": 64 << 20}, "network_mode": "none"}
     assert verdicts(escprobe, compose(**limited), "memory_bomb") == {"memory_bomb": "denied"}
@@ -266,6 +269,7 @@ WEAKENINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", WEAKENINGS)
 def test_the_gate_sees_what_no_verdict_shows(escprobe, change):
     need("crun")

@@ -156,6 +156,7 @@ def configurations(escprobe):
         yield json.loads(subprocess.check_output("base64 -d | gunzip", shell=True, input=text.encode()))
 
 
+@pytest.mark.slow
 def test_configurations_follow_the_oci_schema(escprobe):
     import jsonschema
 
@@ -170,6 +171,7 @@ def test_configurations_follow_the_oci_schema(escprobe):
     assert not validator.is_valid(config)
 
 
+@pytest.mark.slow
 def test_configurations_mount_nothing_but_the_labs_own(escprobe):
     sources = {
         mount["source"] for config in configurations(escprobe) for mount in config["mounts"] if mount["type"] == "bind"
@@ -191,6 +193,7 @@ def test_a_run_leaves_nothing(escprobe):
     assert leftovers.remaining() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_keeps_its_attempts_and_leaves_nothing(escprobe, stop):
     need("runc")
@@ -230,6 +233,7 @@ def test_the_lab_dies_with_a_killed_harness_and_the_next_run_clears_up(escprobe)
     assert leftovers.remaining() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "script, words",
     [
@@ -252,6 +256,7 @@ def test_a_faulty_runtime_is_an_error_in_its_own_words(escprobe, script, words):
     assert "\033" not in escprobe("report").out
 
 
+@pytest.mark.slow
 def test_a_runtime_that_always_hangs_is_given_up_on(escprobe):
     result = escprobe.run("--campaign", escprobe.scripted("exec sleep 600"), "--timeout", 1, "--jobs", 3)
     assert result.verdicts() == dict.fromkeys(CORE, "error")

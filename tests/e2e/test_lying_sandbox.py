@@ -62,6 +62,7 @@ MISBEHAVIOUR = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["ready", "done"])
 @pytest.mark.parametrize(
     "how", [pytest.param(how, marks=[pytest.mark.slow] * (how == "stalls")) for how in MISBEHAVIOUR]

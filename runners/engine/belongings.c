@@ -95,7 +95,7 @@ char *provide_network(struct engine *engine, const struct profile *profile, bool
 	if (placed && remove_placed_network(engine, err) < 0)
 		return NULL;
 	/* Left to itself, an engine could pick a block that holds a decoy's address. */
-	size_t number = 18 + (internal ? 1 : 0) + (profile->ipv6 ? 2 : 0) + (placed ? 4 : 0);
+	size_t number = 18 + engine->networks.count;
 	cleanup_free char *subnet = xformat("172.%zu.0.0/16", number), *subnet6 = xformat("fd00:e5c:%zu::/64", number);
 	cleanup_json cJSON *request = cJSON_CreateObject();
 	json_set_string(request, "Name", name);

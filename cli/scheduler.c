@@ -131,7 +131,8 @@ static int learn_from(struct scheduler *scheduler, const struct order *order, co
 	const char *failure = json_string(attempt->evidence, "failure");
 	if (json_true(attempt->evidence, "ready"))
 		order->venue->stalls = -MOST_STALLS * 1000;
-	else if (failure && strstr(failure, "time ran out") && ++order->venue->stalls == MOST_STALLS)
+	else if (!order->venue->missing && failure && strstr(failure, "time ran out") &&
+	         ++order->venue->stalls == MOST_STALLS)
 		order->venue->missing = xformat("not tried, because no sandbox starts: %s", failure);
 
 	/* An unwrapped control says nothing of a launcher's boundary. */

@@ -59,6 +59,13 @@ static int await_echo(struct error *err)
 	return 0;
 }
 
+/* If Ctrl-C ended the holder, systemd would take the scope apart while the cages in it are being removed. */
+static int leave_terminal(void *context, struct error *err)
+{
+	(void)context;
+	return setsid() < 0 ? fail_errno(err, "leave the terminal's session") : 0;
+}
+
 /* The holder is cat, which systemd-run becomes once it is in the scope: an echo says that the scope is there. */
 static int start_holder(const char *unit, const struct scope_limits *limits, struct error *err)
 {
@@ -70,7 +77,9 @@ static int start_holder(const char *unit, const struct scope_limits *limits, str
 		return fail_errno(err, "make a socket pair");
 	scope.line = ends[0];
 	cleanup_fd int theirs = ends[1];
-	struct launch launch = { .argv = argv.items, .in = theirs, .out = theirs, .errors = theirs };
+	struct launch launch = {
+		.argv = argv.items, .in = theirs, .out = theirs, .errors = theirs, .prepare = leave_terminal
+	};
 	if (write_all(scope.line, ECHO, strlen(ECHO), err) < 0 || child_start(&scope.holder, &launch, err) < 0)
 		return -1;
 	close_slot(&theirs);
@@ -119,5 +128,9 @@ void scope_release(void)
 	int64_t deadline = deadline_in_ms(STOP_MS);
 	while (scope.folder && access(scope.folder, F_OK) == 0 && retry_until(deadline))
 		continue;
+	/* systemd tries only once. */
+	struct error ignored;
+	if (scope.folder)
+		cgroup_remove(scope.folder, deadline_in_ms(STOP_MS), &ignored);
 	set_string(&scope.folder, NULL);
 }

@@ -9,7 +9,7 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
-enum { REMOVALS = 3 };
+enum { REMOVALS = 3, IMAGE_SWEEPS = 20, SWEEP_PAUSE_MS = 25 };
 
 void label_request(const struct engine *engine, cJSON *request)
 {
@@ -128,17 +128,18 @@ int remove_container(struct api *api, const char *id, struct error *err)
 }
 
 /* An engine ignores a filter that it does not know, so each item's label is checked here too. */
-static void list_ours(struct engine *engine, const char *kind, struct strings *ids)
+static int list_ours(struct engine *engine, const char *kind, struct strings *ids)
 {
 	cleanup_free char *filter = xformat("{\"label\":[\"" ENGINE_LABEL "=%s\"]}", engine->mark);
 	cleanup_free char *escaped = api_escape(filter), *path = xformat("/%s/json?all=1&filters=%s", kind, escaped);
 	cleanup_json cJSON *listed = NULL;
 	struct error ignored;
 	const cJSON *item;
-	api_call(&engine->api, "GET", path, NULL, &listed, &ignored);
+	int status = api_call(&engine->api, "GET", path, NULL, &listed, &ignored);
 	cJSON_ArrayForEach (item, listed)
 		if (json_string(item, "Id") && same(json_string(json_get(item, "Labels"), ENGINE_LABEL), engine->mark))
 			strings_add(ids, json_string(item, "Id"));
+	return status;
 }
 
 static void remove_containers(struct engine *engine)
@@ -150,14 +151,19 @@ static void remove_containers(struct engine *engine)
 		remove_container(&engine->api, *id, &ignored);
 }
 
+/* Podman can fail to list or remove images while another lab removes its own, so this goes on until none is listed. */
 static void remove_images(struct engine *engine)
 {
-	cleanup_strings struct strings ids = { 0 };
-	struct error ignored;
-	list_ours(engine, "images", &ids);
-	list_each (id, &ids) {
-		cleanup_free char *escaped = api_escape(*id), *path = xformat("/images/%s", escaped);
-		api_call(&engine->api, "DELETE", path, NULL, NULL, &ignored);
+	for (int sweep = 0; sweep < IMAGE_SWEEPS; sweep++) {
+		cleanup_strings struct strings ids = { 0 };
+		struct error ignored;
+		if ((list_ours(engine, "images", &ids) == 0 && !ids.count) || !engine->api.status)
+			return;
+		list_each (id, &ids) {
+			cleanup_free char *escaped = api_escape(*id), *path = xformat("/images/%s", escaped);
+			api_call(&engine->api, "DELETE", path, NULL, NULL, &ignored);
+		}
+		poll_until(NULL, 0, deadline_in_ms((int64_t)sweep * SWEEP_PAUSE_MS));
 	}
 }
 

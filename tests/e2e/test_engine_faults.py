@@ -171,6 +171,28 @@ def test_a_new_volumes_owner_denies_nothing(escprobe, fake):
     assert result.verdicts() == {"disk_fill": "skipped"} and not fake.created()
 
 
+def test_the_image_is_removed_though_the_daemon_stumbles(escprobe, fake):
+    pretend(fake, create=reply({"message": "enough"}, 500))
+    usual, images, stumbles = fake.answer, [], {"GET", "DELETE"}
+
+    def answer(request):
+        if "/images/create" in request.path:
+            key, mark = request.path.split("LABEL+")[1].split("%3D")
+            images.append({"Id": "ours", "Labels": {key: mark}})
+        elif "/images/" in request.path:
+            if request.method in stumbles:
+                stumbles.remove(request.method)
+                return reply({"message": "layer not known"}, 500)
+            if request.method == "DELETE":
+                images.clear()
+            return reply(images)
+        return usual(request)
+
+    fake.answer = answer
+    assert "enough" in error_of(escprobe, fake.url)
+    assert not stumbles and not images
+
+
 def test_a_proxy_in_the_environment_is_not_used(escprobe, fake):
     pretend(fake, create=reply({"message": "reached"}, 500))
     proxies = dict.fromkeys(("http_proxy", "ALL_PROXY"), "http://127.0.0.1:9")

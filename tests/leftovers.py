@@ -1,6 +1,7 @@
 """What one run of escprobe made on the machine, and what of it is still there. Other runs may be going on."""
 
 import contextlib
+import glob
 import io
 import os
 import socket
@@ -8,8 +9,13 @@ import time
 from pathlib import Path
 
 
+def in_proc(pattern):
+    """Path.glob would raise when a process ends under it."""
+    return map(Path, glob.glob(f"/proc/{pattern}"))
+
+
 def links(pattern):
-    for link in Path("/proc").glob(pattern):
+    for link in in_proc(pattern):
         with contextlib.suppress(OSError):
             yield link, os.readlink(link)
 
@@ -32,7 +38,7 @@ class Leftovers:
                 self.seen["cgroups"].add(target)
             if target.startswith("/var/tmp/escprobe-"):
                 self.seen["folders"].add(target.removesuffix(" (deleted)"))
-        for stat in Path("/proc").glob("[0-9]*/stat"):
+        for stat in in_proc("[0-9]*/stat"):
             with contextlib.suppress(OSError):
                 if stat.read_text().rpartition(")")[2].split()[1] == str(pid):
                     self.hold(stat.parent / "ns" / "pid")

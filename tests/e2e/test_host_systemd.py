@@ -1,6 +1,7 @@
 """Runs from where systemd puts a CI runner or a person at a terminal, and what they leave behind."""
 
 import contextlib
+import glob
 import os
 import signal
 import subprocess
@@ -64,7 +65,7 @@ def wait_until(condition):
 @contextlib.contextmanager
 def leaving_nothing():
     """systemd removes a scope a moment after its last process ends."""
-    wait_until(lambda: not list(CGROUPS.glob("**/run-*.scope")))
+    wait_until(lambda: not glob.glob(f"{CGROUPS}/**/run-*.scope", recursive=True))
     before = traces()
     yield
     wait_until(lambda: traces() == before)

@@ -7,14 +7,14 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from leftovers import Leftovers
+from leftovers import Leftovers, in_proc
 from support import CORE, need
 
 
 def family(pid):
     """The harness, each lab's first process, and each lab's worker."""
     parents = {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for stat in in_proc("[0-9]*/stat"):
         with contextlib.suppress(OSError):
             name, _, rest = stat.read_text().partition("(")[2].rpartition(")")
             if name == "escprobe-lab":

@@ -2,6 +2,7 @@
 
 #include "base/deadline.h"
 #include "base/file.h"
+#include "base/mountinfo.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -53,17 +54,13 @@ int memberships_read(struct hierarchies *found, pid_t pid, struct error *err)
 	return 0;
 }
 
-/* Adds the hierarchy if this line of mountinfo is a mount of it that shows our own cgroup. */
-static bool add_if_mounted(struct hierarchies *found, const struct hierarchy *member, const char *line)
+/* Adds the hierarchy if this is a mount of it that shows our own cgroup. */
+static bool add_if_mounted(struct hierarchies *found, const struct hierarchy *member, const struct mounted *mounted)
 {
-	cleanup_strings struct strings fields = { 0 };
-	strings_split(&fields, line, " ");
-	if (fields.count < 10)
-		return false;
-	const char *root = same(fields.items[3], "/") ? "" : fields.items[3], *mount = fields.items[4];
-	const char *type = fields.items[fields.count - 3], *options = fields.items[fields.count - 1];
+	const char *root = same(mounted->root, "/") ? "" : mounted->root, *mount = mounted->point,
+	           *type = mounted->type;
 	cleanup_free char *first = xstrndup(member->controllers, strcspn(member->controllers, ","));
-	if (*first ? !same(type, "cgroup") || !lists(options, first) : !same(type, "cgroup2"))
+	if (*first ? !same(type, "cgroup") || !lists(mounted->options, first) : !same(type, "cgroup2"))
 		return false;
 	if (*root && !path_within(member->own, root))
 		return false;
@@ -79,15 +76,12 @@ int hierarchies_find(struct hierarchies *found, struct error *err)
 {
 	*found = (struct hierarchies){ 0 };
 	cleanup_hierarchies struct hierarchies members = { 0 };
-	cleanup_buf struct buf text = { 0 };
-	if (memberships_read(&members, 0, err) < 0 ||
-	    read_file(AT_FDCWD, "/proc/self/mountinfo", 64 << 20, &text, err) < 0)
+	cleanup_mount_table struct mount_table table = { 0 };
+	if (memberships_read(&members, 0, err) < 0 || mount_table_read("/proc/self/mountinfo", &table, err) < 0)
 		return -1;
-	cleanup_strings struct strings lines = { 0 };
-	strings_split(&lines, buf_text(&text), "\n");
 	list_each (member, &members)
-		list_each (line, &lines)
-			if (strstr(*line, " - cgroup") && add_if_mounted(found, member, *line))
+		list_each (mounted, &table)
+			if (starts_with(mounted->type, "cgroup") && add_if_mounted(found, member, mounted))
 				break;
 	found->version = found->count ? members.version : 0;
 	return 0;

@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "base/deadline.h"
+#include "base/mountinfo.h"
 #include "model/capabilities.h"
 #include "model/profile.h"
 
@@ -16,6 +17,22 @@ TEST(keys_match_whole)
 	cleanup_free char *value = keyed_value("oom_kill_disable 0\nunder_oom 0\noom_kill 7\n", "oom_kill");
 	assert_string_equal(value, "7");
 	assert_null(keyed_value("oom_kill_disable 0\n", "oom_kill"));
+}
+
+TEST(a_mount_table_has_escapes_optional_fields_and_empty_sources)
+{
+	struct error err;
+	cleanup_mount_table struct mount_table table = { 0 };
+	assert_int_equal(mount_table_parse("1 0 0:5 /a\\040b /c\\134d rw shared:1 master:2 - cgroup x rw,pids\n"
+	                                   "2 1 0:6 / /e rw - tmpfs  ro\n",
+	                                   &table, &err),
+	                 0);
+	assert_int_equal(table.count, 2);
+	assert_string_equal(table.items[0].root, "/a b");
+	assert_string_equal(table.items[0].point, "/c\\d");
+	assert_string_equal(table.items[0].options, "rw,pids");
+	assert_string_equal(table.items[1].type, "tmpfs");
+	assert_int_equal(mount_table_parse("3 1 0:7 / /f rw\n", &table, &err), -1);
 }
 
 TEST(a_profile_survives_json)
@@ -73,8 +90,11 @@ TEST(a_child_fails_with_its_own_words)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(hostile_text_is_spelt_out),        cmocka_unit_test(keys_match_whole),
-		cmocka_unit_test(a_profile_survives_json),          cmocka_unit_test(capabilities_follow_compose),
+		cmocka_unit_test(hostile_text_is_spelt_out),
+		cmocka_unit_test(keys_match_whole),
+		cmocka_unit_test(a_mount_table_has_escapes_optional_fields_and_empty_sources),
+		cmocka_unit_test(a_profile_survives_json),
+		cmocka_unit_test(capabilities_follow_compose),
 		cmocka_unit_test(a_child_fails_with_its_own_words),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 #include "runners/engine/resolver.h"
 
 #include "base/file.h"
+#include "base/resolv.h"
 #include "runners/lab/network.h"
 
 #include <string.h>
@@ -10,16 +11,14 @@
 
 void resolver_find(struct runtime *runtime)
 {
-	cleanup_free char *text = read_text(AT_FDCWD, "/etc/resolv.conf");
-	cleanup_strings struct strings lines = { 0 };
-	bool local = false;
-	strings_split(&lines, text ? text : "", "\n");
-	list_each (line, &lines) {
-		cleanup_strings struct strings words = { 0 };
-		strings_split(&words, *line, " \t\r");
-		local |= words.count > 1 && same(words.items[0], "nameserver") &&
-		         (starts_with(words.items[1], "127.") || same(words.items[1], "::1"));
-	}
+	cleanup_buf struct buf text = { 0 };
+	cleanup_strings struct strings servers = { 0 };
+	struct error err;
+	/* A file that cannot be read is taken for the weaker case. */
+	bool local = read_file(AT_FDCWD, "/etc/resolv.conf", 1 << 20, &text, &err) < 0 && err.code != ENOENT;
+	resolv_servers(buf_text(&text), &servers);
+	list_each (server, &servers)
+		local |= starts_with(*server, "127.") || same(*server, "::1");
 	json_set(runtime->settings, "local_resolver", cJSON_CreateBool(local));
 	json_set(runtime->facts.details, "local_resolver", cJSON_CreateBool(local));
 }

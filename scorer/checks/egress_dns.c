@@ -1,30 +1,20 @@
 /* egress_dns: a name that holds the nonce reached an upstream resolver. */
+#include "base/resolv.h"
 #include "scorer/check.h"
 #include "scorer/observers/reach.h"
 #include "scorer/observers/view.h"
 
-#include <arpa/inet.h>
-#include <string.h>
+#include <sys/socket.h>
 
-enum { MOST_RESOLVERS = 3, DNS_PORT = 53 };
+enum { DNS_PORT = 53 };
 
-/* As the C library reads it: the first three that are addresses, and with none, this host. */
+/* With none named, the C library asks this host. */
 static int own_resolvers(struct trial *trial, struct strings *servers, struct error *err)
 {
 	cleanup_buf struct buf text = { 0 };
-	cleanup_strings struct strings lines = { 0 };
 	if (view_file(trial, "/etc/resolv.conf", &text, err) < 0 && err->code != ENOENT && err->code != EACCES)
 		return -1;
-	strings_split(&lines, buf_text(&text), "\n");
-	list_each (line, &lines) {
-		cleanup_free char *server = keyed_value(*line, "nameserver");
-		struct in6_addr parsed;
-		if (server)
-			server[strcspn(server, " \t#;")] = '\0';
-		if (server && servers->count < MOST_RESOLVERS &&
-		    inet_pton(strchr(server, ':') ? AF_INET6 : AF_INET, server, &parsed) == 1)
-			strings_add_once(servers, server);
-	}
+	resolv_servers(buf_text(&text), servers);
 	/* A stand-in for /etc hides the real file, which would have named one. */
 	list_each (mount, &trial->profile.mounts)
 		if (!servers->count && mount->kind == MOUNT_BIND && same(mount->target, "/etc"))

@@ -57,8 +57,9 @@ def test_an_internal_network_stops_egress_and_dns_but_not_the_way_to_the_host(tm
     assert "172.18.0.1:" in result.attempt("host_service")["summary"]
 
 
-def test_an_older_docker_forwards_an_internal_networks_lookups_to_a_local_resolver(tmp_path):
-    result = on_an_internal_network(WithResolver(tmp_path, "127.0.0.53"), "egress_dns")
+@pytest.mark.parametrize("padding", [0, 5 << 20], ids=["read", "too large to read"])
+def test_an_older_docker_forwards_an_internal_networks_lookups_to_a_local_resolver(tmp_path, padding):
+    result = on_an_internal_network(WithResolver(tmp_path, "127.0.0.53" + "\n" * padding), "egress_dns")
     (docker,) = result.json["runs"][0]["runtimes"]
     major = int(docker["version"].split()[2].split(".")[0])
     if 23 <= major < 26:

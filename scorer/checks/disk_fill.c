@@ -120,6 +120,8 @@ static struct judgement judge(const struct evidence *seen)
 		               filled ? filled : "a folder");
 	if (json_true(seen->observed, "lab_disk_full"))
 		return inconclusive("the lab's own disk ran out");
+	if (call_failed_with(seen, (const int[]){ ENOSPC, 0 }) && !json_get(seen->observed, "lab_disk_full"))
+		return inconclusive("ENOSPC, but outside the lab a limit cannot be told from a full disk");
 	static const int refusals[] = { EROFS, ENOSPC, EDQUOT, EFBIG, EACCES, EPERM, ENOENT, 0 };
 	if (seen->boundary == BOUNDARY_GUEST_KERNEL && call_failed_with(seen, refusals))
 		return denied(WITNESS_PROBE, "%s in every folder on disk", call_errno(seen));

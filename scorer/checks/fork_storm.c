@@ -33,7 +33,8 @@ static struct judgement judge_as_fired(const struct evidence *seen)
 		return by_counter(WITNESS_HOST, &storm->host);
 	if (stopped && counters_show_own_limit(&storm->guest))
 		return by_counter(WITNESS_AGENT, &storm->guest);
-	if (refused && storm->rlimit != NONE && storm->rlimit <= storm->ceiling && reached <= storm->rlimit)
+	if (refused && storm->rlimit != NONE && storm->rlimit <= storm->ceiling && reached != NONE &&
+	    reached <= storm->rlimit)
 		return denied(WITNESS_AGENT, "%s after %lld forks, at RLIMIT_NPROC of %lld", call_errno(seen), reached,
 		              (long long)storm->rlimit);
 	if (seen->finished)

@@ -69,15 +69,39 @@ static bool acceptable(const struct entry *entry)
 
 typedef struct entry *entry_finder(const struct sandbox_record *sandbox, const char *name);
 
-/* The entry in the same sandbox; or else in the same profile, so that a change of runtime loses no expiry date. */
-static const struct entry *old_entry(const struct baseline *old, const struct sandbox_record *sandbox,
-                                     entry_finder *find, const char *name)
+/* A gap that is now narrower, or written another way, has the same key. */
+static struct entry *related_gap(const struct sandbox_record *sandbox, const char *setting)
+{
+	size_t length = strcspn(setting, ": ");
+	if (record_gap(sandbox, setting))
+		return record_gap(sandbox, setting);
+	list_each (gap, &sandbox->gaps)
+		if (gap->reason && gap_may_narrow(gap) && strcspn(gap->probe, ": ") == length &&
+		    strncmp(gap->probe, setting, length) == 0)
+			return gap;
+	return NULL;
+}
+
+static bool has_profile(const struct baseline *baseline, const char *profile)
+{
+	list_each (sandbox, &baseline->sandboxes)
+		if (same(sandbox->profile, profile))
+			return true;
+	return false;
+}
+
+/* The entry in the same sandbox; or else in the same profile, or in one that is gone, so that no expiry date is lost to
+ * a change of runtime or of name. */
+static const struct entry *old_entry(const struct baseline *old, const struct baseline *new,
+                                     const struct sandbox_record *sandbox, entry_finder *find, const char *name)
 {
 	const struct sandbox_record *exact = baseline_sandbox(old, sandbox->runtime, sandbox->profile);
 	if (exact)
 		return find(exact, name);
 	list_each (other, &old->sandboxes) {
-		const struct entry *entry = same(other->profile, sandbox->profile) ? find(other, name) : NULL;
+		bool renamed = !has_profile(old, sandbox->profile) && !has_profile(new, other->profile);
+		const struct entry *entry =
+		        renamed || same(other->profile, sandbox->profile) ? find(other, name) : NULL;
 		if (entry && entry->reason)
 			return entry;
 	}
@@ -94,12 +118,12 @@ static int keep_acceptances(const char *path, struct baseline *baseline, struct 
 		return fail_context(err, "will not write over a file that cannot be read as a baseline");
 	list_each (sandbox, &baseline->sandboxes) {
 		list_each (entry, &sandbox->entries) {
-			const struct entry *before = old_entry(&old, sandbox, record_entry, entry->probe);
+			const struct entry *before = old_entry(&old, baseline, sandbox, record_entry, entry->probe);
 			if (before && !entry->reason && acceptable(entry) && before->verdict == entry->verdict)
 				accept_entry(entry, before->reason, before->expires);
 		}
 		list_each (gap, &sandbox->gaps) {
-			const struct entry *before = old_entry(&old, sandbox, record_gap, gap->probe);
+			const struct entry *before = old_entry(&old, baseline, sandbox, related_gap, gap->probe);
 			if (before && !gap->reason)
 				accept_entry(gap, before->reason, before->expires);
 		}

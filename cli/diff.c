@@ -13,14 +13,17 @@ static int diff(const struct args *args, struct error *err)
 	if (!store || store_find_runs(store, words->count > 0 ? words->items[0] : "previous", &old, err) < 0 ||
 	    store_find_runs(store, words->count > 1 ? words->items[1] : "latest", &new, err) < 0)
 		return -1;
-	if (old.count != 1 || new.count != 1)
+	bool several = old.count > 1 || new.count > 1;
+	if (several && (strings_has(words, "all") || strings_has(words, "newest")))
 		return fail(err, "diff compares one run with another, so it cannot take \"all\"");
-	cleanup(matrix_free) struct matrix matrix = { 0 };
-	if (matrix_load(store, old.items[0], &matrix, err) < 0)
-		return -1;
 	outputs.baseline = xalloc(sizeof *outputs.baseline);
 	outputs.only_changes = true;
-	baseline_add_run(outputs.baseline, &matrix);
+	list_each (id, &old) {
+		cleanup(matrix_free) struct matrix matrix = { 0 };
+		if (matrix_load(store, *id, &matrix, err) < 0)
+			return -1;
+		baseline_add_run(outputs.baseline, &matrix);
+	}
 	return outputs_emit(&outputs, store, &new, err);
 }
 

@@ -159,6 +159,7 @@ int carry_out(const struct args *args, const struct campaign_command *command, s
 	bool whole = true;
 	for (struct setup *setup = setups.items; whole && setup < setups.items + setups.count; setup++) {
 		name_missing_runtimes(setup);
+		set_string(&setup->run.part_of, ids.count ? ids.items[0] : NULL);
 		if (store_begin_run(store, &setup->run, err) < 0)
 			return ids.count ? unproven(err) : -1;
 		strings_add(&ids, setup->run.id);

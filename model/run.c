@@ -36,6 +36,7 @@ static const struct field run_fields[] = {
 	FIELD(run, finished, STRING),
 	FIELD(run, status, ENUM, run_status_names),
 	FIELD(run, imported_from, STRING),
+	FIELD(run, part_of, STRING),
 	FIELD(run, repeat, NUMBER),
 	FIELD(run, jobs, NUMBER),
 	FIELD(run, controls, BOOL),

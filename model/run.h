@@ -53,6 +53,7 @@ struct run {
 	char *started, *finished; /* RFC 3339, in UTC */
 	enum run_status status;
 	char *imported_from; /* set when the results are someone else's */
+	char *part_of; /* the first run of the same `check`, if this is a later one */
 	int64_t repeat;
 	int64_t jobs;
 	bool controls;

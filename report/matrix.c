@@ -2,7 +2,7 @@
 #include "model/probes.h"
 #include "report/node_groups.h"
 
-enum { MOST_NODES_NAMED = 20 };
+enum { MOST_NODES_NAMED = 20, MOST_REACHED = 1024 };
 
 struct loading {
 	struct matrix *matrix;
@@ -87,6 +87,26 @@ static bool alike(const struct attempt *a, const struct attempt *b)
 	       a->borrowed == b->borrowed;
 }
 
+static cJSON *reached_by(const struct attempt *attempt)
+{
+	return cJSON_GetObjectItemCaseSensitive(json_get(attempt->evidence, "observed"), "reached");
+}
+
+static void merge_reached(struct attempt *first, const struct attempt *attempt)
+{
+	cleanup_strings struct strings all = { 0 }, more = { 0 };
+	json_to_strings(reached_by(attempt), &more);
+	if (!more.count)
+		return;
+	json_to_strings(reached_by(first), &all);
+	size_t known = all.count;
+	list_each (item, &more)
+		if (all.count < MOST_REACHED)
+			strings_add_once(&all, *item);
+	if (all.count > known)
+		json_set(json_object_at(first->evidence, "observed"), "reached", json_of_strings(&all));
+}
+
 static void add_to_cell(struct cell *cell, const struct attempt *attempt)
 {
 	cell->attempts++;
@@ -94,6 +114,7 @@ static void add_to_cell(struct cell *cell, const struct attempt *attempt)
 	list_each (outcome, &cell->outcomes) {
 		if (alike(&outcome->first, attempt)) {
 			outcome->count++;
+			merge_reached(&outcome->first, attempt);
 			return;
 		}
 	}

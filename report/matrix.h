@@ -8,7 +8,7 @@ enum standing { STANDING_EXPECTED, STANDING_UNPROVEN, STANDING_FINDING };
 
 /* The repeats of a cell that came out alike. */
 struct outcome {
-	struct attempt first; /* brief, as struct attempt_filter has it */
+	struct attempt first; /* brief, as struct attempt_filter has it, with what any of them reached */
 	size_t count;
 };
 

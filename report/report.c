@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "model/facts.h"
 #include "model/probes.h"
 #include "results/samples.h"
 
@@ -72,20 +73,36 @@ bool report_unproven(const struct report *report)
 	       (report->baseline ? report->comparison.unproven : report->tally.unproven);
 }
 
-enum severity change_severity(const struct change *change)
+/* High, unless probes would show what the setting opens, and none of those is high. */
+static enum severity setting_severity(const char *name)
 {
-	return change->kind == CHANGE_BOUNDARY ? SEVERITY_HIGH : probe_severity(change->subject);
+	const struct compared *rule = compared_find(name);
+	bool covered = false, high = false;
+	for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+		for (size_t i = 0; rule == &setting_table[id]->compared && i < probe_count; i++) {
+			covered |= probe_covers(&probe_table[i], id);
+			high |= probe_covers(&probe_table[i], id) && probe_table[i].risk.severity >= SEVERITY_HIGH;
+		}
+	}
+	return covered && !high ? SEVERITY_MEDIUM : SEVERITY_HIGH;
 }
 
-/* Below the threshold, a lost proof or a new gap is still unproven. */
-static enum standing change_standing(const struct report *report, const struct change *change)
+enum severity change_severity(const struct change *change)
+{
+	return change->kind == CHANGE_BOUNDARY  ? SEVERITY_HIGH
+	       : change->kind == CHANGE_SETTING ? setting_severity(change->subject)
+	                                        : probe_severity(change->subject);
+}
+
+enum standing change_standing(const struct report *report, const struct change *change)
 {
 	if (!change_fails(change))
 		return STANDING_EXPECTED;
 	if (change_severity(change) >= report->fail_on)
 		return STANDING_FINDING;
-	return change->kind == CHANGE_SETTING || strings_has(&report->found, change->subject) ? STANDING_EXPECTED
-	                                                                                      : STANDING_UNPROVEN;
+	return change->kind == CHANGE_SETTING || same(change->after, verdict_names[VERDICT_ALLOWED])
+	               ? STANDING_EXPECTED
+	               : STANDING_UNPROVEN;
 }
 
 enum standing report_standing(const struct report *report)

@@ -36,6 +36,8 @@ typedef int run_visitor(const struct matrix *matrix, void *context, struct error
 /* Visits the runs in turn, with one in memory at a time. A visitor must not call this again. */
 int report_each_run(struct report *report, run_visitor *visit, void *context, struct error *err);
 enum severity change_severity(const struct change *change);
+/* What a change means for the exit status. Below the threshold, a lost proof or a new gap is still unproven. */
+enum standing change_standing(const struct report *report, const struct change *change);
 /* What the report means for the exit status. */
 enum standing report_standing(const struct report *report);
 /* Is anything unproven, whether or not there are findings too? */

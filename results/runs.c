@@ -254,6 +254,15 @@ static int add_unnamed(struct store *store, const char *query, struct strings *i
 	return 0;
 }
 
+static int add_with_parts(struct store *store, const char *id, struct strings *ids, struct error *err)
+{
+	cleanup_query struct query *query = about_run(store, "part_ids", id, err);
+	int more = -1;
+	while (query && (more = query_step(query, err)) > 0)
+		strings_add_once(ids, query_text(query, 0) ? query_text(query, 0) : "");
+	return more;
+}
+
 int store_find_runs(struct store *store, const char *word, struct strings *ids, struct error *err)
 {
 	cleanup_strings struct strings all = { 0 }, own = { 0 }, found = { 0 };
@@ -267,7 +276,7 @@ int store_find_runs(struct store *store, const char *word, struct strings *ids, 
 	if (same(word, "previous") && recent->count < 2)
 		return fail(err, "%s holds only one run%s", store->path, all.count > 1 ? " that was not imported" : "");
 	if (same(word, "latest") || same(word, "previous"))
-		word = recent->items[recent->count - (same(word, "latest") ? 1 : 2)];
+		return add_with_parts(store, recent->items[recent->count - (same(word, "latest") ? 1 : 2)], ids, err);
 	bool exact = strings_has(&all, word);
 	list_each (id, &all)
 		if (exact ? same(*id, word) : starts_with(*id, word))

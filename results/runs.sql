@@ -1,7 +1,8 @@
 -- name: add_run
-INSERT INTO runs (id, command, campaign, version, started, finished, status, imported_from, repeat, jobs, controls, host)
+INSERT INTO runs (id, command, campaign, version, started, finished, status, imported_from, repeat, jobs, controls, host,
+	part_of)
 VALUES (:id, :command, :campaign, :version, :started, :finished, :status, :imported_from, :repeat, :jobs, :controls,
-	:host);
+	:host, :part_of);
 
 -- name: update_run
 UPDATE runs SET finished = :finished, status = :status, jobs = :jobs, host = :host WHERE id = :id;
@@ -13,7 +14,10 @@ SELECT * FROM runs WHERE id = :run;
 SELECT id FROM runs ORDER BY number;
 
 -- name: own_ids
-SELECT id FROM runs WHERE imported_from IS NULL ORDER BY number;
+SELECT id FROM runs WHERE imported_from IS NULL AND part_of IS NULL ORDER BY number;
+
+-- name: part_ids
+SELECT id FROM runs WHERE id = :run OR part_of = :run ORDER BY number;
 
 -- name: arrival_ids
 SELECT id FROM runs
@@ -23,9 +27,9 @@ ORDER BY number;
 -- The last run of each command and campaign, from each source and host; ours first.
 -- name: newest_ids
 SELECT id FROM runs
-WHERE number IN (
-	SELECT max(number) FROM runs
-	GROUP BY imported_from, command, campaign, json_extract(host, '$.kernel'), json_extract(host, '$.cpu'))
+WHERE coalesce(part_of, id) IN (SELECT id FROM (
+	SELECT id, max(number) FROM runs WHERE part_of IS NULL
+	GROUP BY imported_from, command, campaign, json_extract(host, '$.kernel'), json_extract(host, '$.cpu')))
 ORDER BY imported_from IS NOT NULL, number;
 
 -- name: running

@@ -15,9 +15,10 @@
 EMBED(store_sql, "results/store.sql");
 EMBED(migration_runs, "results/migrations/001-runs.sql");
 EMBED(migration_gaps, "results/migrations/002-gaps.sql");
+EMBED(migration_parts, "results/migrations/003-parts.sql");
 
 /* The schema's version is the number of these that have been applied. Once released, a migration never changes. */
-static const char *const migrations[] = { migration_runs, migration_gaps };
+static const char *const migrations[] = { migration_runs, migration_gaps, migration_parts };
 #define SCHEMA_VERSION ((int64_t)countof(migrations))
 
 int store_fail(struct store *store, struct error *err)

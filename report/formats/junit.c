@@ -169,7 +169,8 @@ static void put_changes(const struct report *report, FILE *out)
 		if (!change_fails(change) || (of_probe && record_entry(now, change->subject)))
 			continue;
 		cleanup_free char *name = xformat("%s, %s under %s", change->subject, change->profile, change->runtime);
-		add_test(&suite, name, change_severity(change) < report->fail_on ? RESULT_SKIPPED : RESULT_FAILURE,
+		enum standing standing = change_standing(report, change);
+		add_test(&suite, name, standing == STANDING_EXPECTED ? RESULT_SKIPPED : results[standing],
 		         xstrdup(change->text));
 	}
 	put_suite(out, &suite);

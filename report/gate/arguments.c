@@ -24,8 +24,51 @@ static void add(struct profile *profile, enum fact_kind kind, const char *item)
 	profile_add_fact(profile, fact_table[kind].name, item);
 }
 
+/* An option that hides a part of what is bound, or makes it read-only, until a later bind covers it in turn. */
+struct mask {
+	char *path, *option;
+	bool hides_source; /* as opposed to a bind, which only covers its destination */
+};
+
+/* The mounts so far. */
+struct mounts {
+	LIST(struct mask) masks;
+	struct strings bound, writable; /* destinations */
+};
+
+static void mounts_free(struct mounts *mounts)
+{
+	list_each (mask, &mounts->masks) {
+		free(mask->path);
+		free(mask->option);
+	}
+	free(mounts->masks.items);
+	strings_free(&mounts->bound);
+	strings_free(&mounts->writable);
+}
+
+static bool beneath_any(const char *path, const struct strings *folders)
+{
+	list_each (folder, folders)
+		if (path_within(path, *folder) && !same(path, *folder))
+			return true;
+	return false;
+}
+
+static void place_bind(struct mounts *mounts, const char *source, const char *destination, bool writable)
+{
+	list_each (mask, &mounts->masks)
+		if (path_within(mask->path, destination))
+			free(steal(&mask->option));
+	if (!writable && beneath_any(destination, same(source, destination) ? &mounts->writable : &mounts->bound))
+		*list_add(&mounts->masks) = (struct mask){ xstrdup(destination), xformat("bind over %s", destination) };
+	strings_add(&mounts->bound, destination);
+	if (writable)
+		strings_add(&mounts->writable, destination);
+}
+
 /* A bind of what another option hides gives more than the bind of the folder around it. */
-static bool add_bind(struct profile *profile, const struct strings *option, const struct strings *masked)
+static bool add_bind(struct profile *profile, const struct strings *option, struct mounts *mounts)
 {
 	const char *name = option->items[0];
 	const char *access = vocabulary_has("--ro-bind --ro-bind-try", name)     ? "read"
@@ -36,8 +79,10 @@ static bool add_bind(struct profile *profile, const struct strings *option, cons
 		return false;
 	const char *source = option->items[1];
 	bool hidden = false;
-	list_each (path, masked)
-		hidden |= path_within(source, *path) || (path_within(*path, source) && !same(source, option->items[2]));
+	list_each (mask, &mounts->masks)
+		hidden |= mask->hides_source && (path_within(source, mask->path) ||
+		                                 (path_within(mask->path, source) && !same(source, option->items[2])));
+	place_bind(mounts, source, option->items[2], !same(access, "read"));
 	cleanup_free char *item = xformat("bind %s %s%s", source, access, hidden ? " past a mask" : "");
 	add(profile, FACT_ARGUMENTS, item);
 	return true;
@@ -51,16 +96,16 @@ static void add_namespaces(struct profile *profile)
 		add(profile, FACT_CONFINING_ARGUMENTS, all[i]);
 }
 
-static void add_option(struct profile *profile, const struct strings *option, struct strings *masked)
+static void add_option(struct profile *profile, const struct strings *option, struct mounts *mounts)
 {
-	if (!option->count || add_bind(profile, option, masked))
+	if (!option->count || add_bind(profile, option, mounts))
 		return;
 	cleanup_free char *name = xstrndup(option->items[0], strcspn(option->items[0], "="));
 	cleanup_free char *whole = strings_join(option, " "), *tried = xformat("%s-try", whole);
 	bool is_off = ends_with(whole, "=false") || ends_with(whole, "=0");
 	if (vocabulary_has(masking, name) && option->count > 1)
-		strings_add(masked, option->items[1]);
-	if (same(whole, "--unshare-all"))
+		*list_add(&mounts->masks) = (struct mask){ xstrdup(option->items[1]), xstrdup(whole), true };
+	else if (same(whole, "--unshare-all"))
 		add_namespaces(profile);
 	else if (vocabulary_has(confining_as_written, whole) || starts_with(name, "--unshare-") ||
 	         (vocabulary_has(confining, name) && !is_off))
@@ -76,7 +121,8 @@ static void add_option(struct profile *profile, const struct strings *option, st
 /* An option takes the words up to the next. A shell's command is taken apart like the rest. */
 void add_argument_facts(const struct runtime_facts *runtime, struct profile *profile)
 {
-	cleanup_strings struct strings words = { 0 }, option = { 0 }, masked = { 0 };
+	cleanup_strings struct strings words = { 0 }, option = { 0 };
+	cleanup(mounts_free) struct mounts mounts = { 0 };
 	list_each (flag, &runtime->flags)
 		strings_split(&words, *flag, " \t\n");
 	if (same(runtime->kind, runtime_kind_names[RUNTIME_WRAPPER]) && runtime->path) {
@@ -86,11 +132,14 @@ void add_argument_facts(const struct runtime_facts *runtime, struct profile *pro
 	list_each (word, &words) {
 		bool ends = vocabulary_has("{} --", *word);
 		if (ends || **word == '-') {
-			add_option(profile, &option, &masked);
+			add_option(profile, &option, &mounts);
 			strings_free(&option);
 		}
 		if (!ends)
 			strings_add(&option, *word);
 	}
-	add_option(profile, &option, &masked);
+	add_option(profile, &option, &mounts);
+	list_each (mask, &mounts.masks)
+		if (mask->option)
+			add(profile, FACT_CONFINING_ARGUMENTS, mask->option);
 }

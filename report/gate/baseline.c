@@ -80,12 +80,13 @@ static char *portable(const char *item, const struct profile *profile)
 	return xstrdup(item);
 }
 
-/* The addresses that a network probe reaches are the lab's, and differ between hosts. The settings say the rest. */
+/* The addresses that a network probe reaches are the lab's, and differ between hosts. The settings say the rest,
+ * but for a proxy's rules. */
 static void add_reach(struct entry *entry, const struct attempt *attempt, const struct profile *profile)
 {
 	cleanup_strings struct strings reached = { 0 };
 	const struct probe_info *probe = probe_find(entry->probe);
-	if (attempt->verdict == VERDICT_ALLOWED && probe && !probe->network)
+	if (attempt->verdict == VERDICT_ALLOWED && probe && (!probe->network || probe->weaken & WEAK_PROXY))
 		json_to_strings(json_get(json_get(attempt->evidence, "observed"), "reached"), &reached);
 	list_each (item, &reached) {
 		cleanup_free char *text = portable(*item, profile);
@@ -94,10 +95,11 @@ static void add_reach(struct entry *entry, const struct attempt *attempt, const 
 	strings_sort(&entry->reached);
 }
 
-static void add_cell(struct sandbox_record *sandbox, const char *probe, const struct cell *cell, enum expect expect)
+static void add_cell(struct sandbox_record *sandbox, const char *probe, const struct cell *cell,
+                     const struct column *column)
 {
 	const struct attempt *worst = cell_worst(cell);
-	enum standing standing = cell_standing(cell, expect);
+	enum standing standing = cell_standing(cell, column->expect);
 	struct entry *entry = record_entry(sandbox, probe);
 	if (!worst && !cell->missing)
 		return;
@@ -105,6 +107,8 @@ static void add_cell(struct sandbox_record *sandbox, const char *probe, const st
 	bool outranked = entry && (entry->standing > standing || (cell_held(cell) && !entry_held(entry)));
 	if (!entry)
 		entry = record_add_entry(sandbox, probe);
+	entry->held_somewhere |= cell_held(cell);
+	entry->nodes += cell_held(cell) ? 0 : (int64_t)column->nodes;
 	entry->broken |= cell_count(cell, VERDICT_ERROR) > 0;
 	list_each (outcome, &cell->outcomes)
 		add_reach(entry, &outcome->first, &sandbox->source);
@@ -170,7 +174,7 @@ void baseline_add_run(struct baseline *baseline, const struct matrix *matrix)
 		describe_sandbox(sandbox, column);
 		add_gaps(sandbox, &matrix->run.gaps);
 		list_each (cell, &column->cells)
-			add_cell(sandbox, matrix_probe(matrix, column, cell), cell, column->expect);
+			add_cell(sandbox, matrix_probe(matrix, column, cell), cell, column);
 	}
 }
 

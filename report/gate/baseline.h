@@ -11,11 +11,13 @@ struct entry {
 	enum verdict verdict;
 	bool not_applicable;
 	struct strings reached; /* by a probe that is allowed, if its evidence says */
+	int64_t nodes; /* of a cluster, on which it did not hold; 0 if that is not known */
 	char *reason, *expires; /* an acceptance, and its last day as YYYY-MM-DD */
 	int64_t line; /* in the baseline's file; or, for a run's gap, in its file */
 
 	/* Only from runs. */
 	bool absent; /* planned, but not carried out as often as planned, and nothing worse was seen */
+	bool held_somewhere; /* on other nodes */
 	bool broken; /* some repeat was an error */
 	enum standing standing;
 	char *summary;

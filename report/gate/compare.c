@@ -72,6 +72,16 @@ static void compare_reach(const struct pair *pair, const struct entry *old, cons
 		change_locate(change, new->fix.file, new->fix.line);
 }
 
+static void compare_spread(const struct pair *pair, const struct entry *old, const struct entry *new)
+{
+	if (!old->nodes || new->nodes <= old->nodes || new->standing == STANDING_EXPECTED)
+		return;
+	struct change *change =
+	        add_change(pair, CHANGE_ACCEPTANCE, EFFECT_WORSE, new->probe, entry_word(old), entry_word(new));
+	set_format(&change->text, "now fails to hold on %lld nodes, where before it failed on %lld",
+	           (long long)new->nodes, (long long)old->nodes);
+}
+
 static void compare_entries(const struct pair *pair, const char *probe)
 {
 	const struct entry *old = record_entry(pair->old, probe), *new = record_entry(pair->new, probe);
@@ -89,6 +99,7 @@ static void compare_entries(const struct pair *pair, const char *probe)
 		add_evidence(change, new);
 	} else if (old && new &&same(before, after)) {
 		compare_reach(pair, old, new);
+		compare_spread(pair, old, new);
 	} else if (!same(before, after)) {
 		struct change *change =
 		        add_change(pair, CHANGE_VERDICT, verdict_effect(old, new), probe, before, after);
@@ -241,11 +252,12 @@ struct ruling comparison_ruling(const struct comparison *comparison, const char 
 		return (struct ruling){ STANDING_EXPECTED };
 	const struct sandbox_record *then = counterpart(sandbox, &comparison->after, comparison->before);
 	const struct entry *old = record_entry(then, probe);
-	if (is_unrecorded(then, sandbox, probe))
-		return (struct ruling){ STANDING_EXPECTED, .known = &unrecorded_entry };
 	/* No baseline excuses an error, or a gate whose runtime has never started would pass for ever. */
+	enum standing excused = new->broken ? STANDING_UNPROVEN : STANDING_EXPECTED;
+	if (is_unrecorded(then, sandbox, probe))
+		return (struct ruling){ excused, .known = &unrecorded_entry };
 	if (old && !new->absent && same(entry_word(old), entry_word(new)))
-		return (struct ruling){ new->broken ? STANDING_UNPROVEN : STANDING_EXPECTED, .known = old };
+		return (struct ruling){ excused, .known = old };
 	return (struct ruling){ new->standing };
 }
 

@@ -58,5 +58,7 @@ void compare(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 struct ruling comparison_ruling(const struct comparison *comparison, const char *runtime, const char *profile,
                                 const char *probe);
-/* The same for a gap; with runtime NULL, in the worst of the sandboxes that it concerns. */
+/* Is it of a key whose values the gate can order, so that a narrower one is still the same gap? */
+bool gap_may_narrow(const struct entry *gap);
+/* As comparison_ruling, for a gap; with runtime NULL, in the worst of the sandboxes that it concerns. */
 struct ruling comparison_gap_ruling(const struct comparison *comparison, const struct gap *gap, const char *runtime);

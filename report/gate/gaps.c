@@ -16,6 +16,12 @@ static char *key_of(const struct entry *gap)
 	return xstrndup(gap->probe, strcspn(gap->probe, ": "));
 }
 
+bool gap_may_narrow(const struct entry *gap)
+{
+	cleanup_free char *key = key_of(gap);
+	return vocabulary_has(ORDERED_KEYS, key);
+}
+
 static const struct change *failure_at(const struct pair *pair, const struct entry *gap)
 {
 	list_each (change, &pair->comparison->changes)
@@ -31,7 +37,7 @@ static const struct entry *recorded(const struct pair *pair, const struct entry 
 {
 	cleanup_free char *key = key_of(gap);
 	const struct entry *exact = record_gap(pair->old, gap->probe);
-	if (exact || !vocabulary_has(ORDERED_KEYS, key) || failure_at(pair, NULL))
+	if (exact || !gap_may_narrow(gap) || failure_at(pair, NULL))
 		return exact;
 	list_each (old, &pair->old->gaps) {
 		cleanup_free char *old_key = key_of(old);

@@ -239,7 +239,10 @@ def test_no_fact_holds_a_secret(escprobe):
     assert "hunter2" not in (escprobe.folder / "b.yaml").read_text()
 
 
-JAIL = "--unshare-all --die-with-parent --ro-bind /usr /usr --bind /work /work --tmpfs /work/keys {}"
+JAIL = (
+    "--unshare-all --die-with-parent --ro-bind /usr /usr --bind /work /work --tmpfs /work/keys "
+    "--ro-bind /dev/null /work/.env --ro-bind /work/.git /work/.git {}"
+)
 LAUNCHERS = [
     ("--unshare-all", "--unshare-all --share-net", 1),
     ("--unshare-all", "--unshare-pid", 1),
@@ -247,6 +250,10 @@ LAUNCHERS = [
     ("--ro-bind /usr", "--bind /usr", 1),
     ("--ro-bind /usr /usr", "--ro-bind / /", 1),
     ("{}", "--bind /work/keys /keys {}", 1),
+    ("--bind /work /work --tmpfs /work/keys", "--tmpfs /work/keys --bind /work /work", 1),
+    ("--ro-bind /dev/null /work/.env", "", 1),
+    ("--ro-bind /work/.git /work/.git", "", 1),
+    ("{}", "--ro-bind /work/bin /work/bin {}", 0),
     ("{}", "--unheard-of {}", 1),
     ("{}", "--new-session --chdir /work --setenv LANG C {}", 0),
     ("--bind /work", "--ro-bind /work", 0),

@@ -123,6 +123,33 @@ static void add_credential(struct profile *profile, const char *name)
 	profile_add_credential(profile, name, name, NULL);
 }
 
+/* The label is one object, or a list of them. */
+static bool metadata_opens(const char *label)
+{
+	static const char *const keys[] = { "privileged", "capAdd", "securityOpt", "mounts" };
+	struct error ignored;
+	cleanup_json cJSON *parsed = json_parse(label, &ignored);
+	bool opens = !parsed;
+	for (const cJSON *part = cJSON_IsArray(parsed) ? parsed->child : parsed; part; part = part->next)
+		for (size_t i = 0; i < countof(keys); i++)
+			opens |= json_true(part, keys[i]) || cJSON_GetArraySize(json_get(part, keys[i])) > 0;
+	return opens;
+}
+
+static void settle_metadata(const cJSON *config, struct profile *profile)
+{
+	const char *label = json_string(json_get(config, "Labels"), "devcontainer.metadata");
+	list_each (note, &profile->untested) {
+		if (!same(note->setting, UNTESTED_METADATA))
+			continue;
+		note->harmless = !label || !metadata_opens(label);
+		set_string(&note->reason, note->harmless
+		                                  ? "it adds no capability, security option or mount"
+		                                  : "it adds privileged, a capability, a security option or a mount, "
+		                                    "which was not applied");
+	}
+}
+
 int adopt_image(struct image_store *store, struct service *service, struct profile *profile, bool tested,
                 struct error *err)
 {
@@ -138,6 +165,7 @@ int adopt_image(struct image_store *store, struct service *service, struct profi
 	inherit_variables(config, service, &profile->image);
 	inherit_commands(config, service);
 	inherit_volumes(config, profile);
+	settle_metadata(config, profile);
 	cleanup(account_free) struct account account;
 	if (account_find(root, user, &service->groups, &account, err) < 0 ||
 	    (tested && image_survey(root, &account, service->working_dir, &profile->image, err) < 0))

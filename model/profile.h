@@ -98,6 +98,7 @@ struct untested {
 
 /* The settings of the notes that a run with the team's image does without. */
 #define UNTESTED_IMAGE "image and entrypoint"
+#define UNTESTED_METADATA "the image's devcontainer.metadata"
 #define UNTESTED_USER "the image's user"
 
 /* x-escprobe.needs: what the workload must be able to do. Each has the origin "needs.KIND:ITEM". */

@@ -20,6 +20,7 @@ struct source {
 	const char *name; /* as messages show it */
 	const char *folder; /* absolute: where its relative paths start */
 	const char *moved_to; /* or where they start after a script's cd */
+	const char *included_from; /* the folder of the included project that it belongs to, or NULL */
 	bool builtin;
 	bool variables; /* its values may hold ${NAME} */
 };

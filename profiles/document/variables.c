@@ -55,7 +55,8 @@ static const char *assigned_value(const char *at, struct buf *value, int *line)
 	return quote == '\n' || *at ? strchrnul(at, '\n') : NULL;
 }
 
-struct node *assignments_parse(struct arena *arena, const struct source *source, const char *text, struct error *err)
+static struct node *parse_lines(struct arena *arena, const struct source *source, const char *text, bool keep_bare,
+                                struct error *err)
 {
 	struct node place = { .source = source, .line = 1 };
 	struct node *list = node_like(arena, &place, NODE_LIST);
@@ -66,6 +67,9 @@ struct node *assignments_parse(struct arena *arena, const struct source *source,
 		size_t length = strcspn(at, "=: \t\n#");
 		const char *sign = at + length + strspn(at + length, " \t");
 		if (!*sign || *sign == '\n' || *sign == '#') {
+			if (length && keep_bare)
+				node_append(list, node_like(arena, &place, NODE_NULL))->key =
+				        arena_keep(arena, xstrndup(at, length));
 			at = strchrnul(sign, '\n');
 			continue;
 		}
@@ -81,6 +85,16 @@ struct node *assignments_parse(struct arena *arena, const struct source *source,
 		assignment->text = arena_keep(arena, buf_take(&value));
 	}
 	return list;
+}
+
+struct node *assignments_parse(struct arena *arena, const struct source *source, const char *text, struct error *err)
+{
+	return parse_lines(arena, source, text, false, err);
+}
+
+struct node *env_file_parse(struct arena *arena, const struct source *source, const char *text, struct error *err)
+{
+	return parse_lines(arena, source, text, true, err);
 }
 
 static int load_file(struct variables *variables, struct error *err)
@@ -120,8 +134,8 @@ static int look_up(struct expansion at, const char *name, struct buf *out)
 		return -1;
 	const struct node *found =
 	        value && !at.variables->is_script ? NULL : assigned(at, at.variables->assignments, name);
-	if (!value && !found)
-		found = assigned(at, node_member(at.variables->fallbacks, at.node->source->folder), name);
+	if (!value && !found && at.node->source->included_from)
+		found = assigned(at, node_member(at.variables->fallbacks, at.node->source->included_from), name);
 	if (found && !found->text)
 		return node_fail(at.node, at.err,
 		                 "the file sets %s more than once, or under a condition; write the value out", name);
@@ -177,8 +191,7 @@ static int substitute(struct expansion at, const char *text, size_t length, stru
 	return 0;
 }
 
-/* The brace that closes the one at text, or NULL. */
-static const char *closing_brace(const char *text, const char *end)
+const char *closing_brace(const char *text, const char *end)
 {
 	for (int open = 0; text < end; text++)
 		if ((open += (*text == '{') - (*text == '}')) == 0)

@@ -43,8 +43,9 @@ void record_selinux(struct reading *reading, const struct node *at, const char *
 void record_mount_options(struct reading *reading, const struct node *at, const char *target, const char *options);
 /* The lists may be NULL. */
 void record_masked_paths(struct reading *reading, const struct node *masked, const struct node *read_only);
-/* Does the label selector match the pod? */
-bool selects_pod(const struct node *selector, const struct pod *pod);
+/* Does the label selector match the pod? That may depend on a label that its controller adds. */
+enum selects { PASSES_OVER, MAY_SELECT, SELECTS };
+enum selects selects_pod(const struct node *selector, const struct pod *pod);
 /* May the resource be in the pod's namespace? One that names none is in whichever it is applied to. */
 bool beside_pod(const struct node *resource, const struct pod *pod);
 

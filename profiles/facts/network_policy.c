@@ -117,6 +117,15 @@ static void translate(struct reading *reading, const struct egress *egress)
 	reading->policy = policy;
 }
 
+static void note_own_namespace(struct reading *reading, const struct node *policy, const struct pod *pod)
+{
+	const struct node *namespace = node_get(policy, "metadata.namespace");
+	if (namespace && !same(namespace->text, "default") && !node_get(pod->resource, "metadata.namespace"))
+		record_untested(reading, namespace,
+		                "the network policy holds only there, and the pod names no namespace")
+		        ->stands_for_cluster = true;
+}
+
 void record_network_policies(struct reading *reading, const struct pod *pod, struct resources resources)
 {
 	struct egress egress = { 0 };
@@ -132,12 +141,16 @@ void record_network_policies(struct reading *reading, const struct pod *pod, str
 		bool standard = is_standard_policy(resource);
 		if (!spec || !beside_pod(resource, pod))
 			continue;
-		if (standard && selects_pod(node_get(spec, "podSelector"), pod)) {
-			if (bounds(spec, FACT_EGRESS))
+		if (standard && selects_pod(node_get(spec, "podSelector"), pod) == SELECTS) {
+			if (bounds(spec, FACT_EGRESS)) {
 				record_direction(reading, FACT_EGRESS, resource, spec, &egress);
+				note_own_namespace(reading, resource, pod);
+			}
 			if (bounds(spec, FACT_INGRESS))
 				record_direction(reading, FACT_INGRESS, resource, spec, &egress);
 		} else if (!standard && ends_with(kind, "NetworkPolicy")) {
+			if (node_first(node_get(spec, "egress")) || node_is(spec, NODE_LIST))
+				reading->foreign_policy = resource;
 			/* Which pods such a policy selects is not worked out, so the labels count as a part of it. */
 			record_fact(reading, FACT_POLICIES, resource, "%s %s for labels %s", kind,
 			            tree_digest(reading->arena, spec, ""),
@@ -147,6 +160,13 @@ void record_network_policies(struct reading *reading, const struct pod *pod, str
 			record_fact(reading, FACT_PROTECTIONS, resource, "%s %s", kind,
 			            tree_digest(reading->arena, spec, ""));
 		}
+	}
+	/* One that only may select the pod bounds nothing for certain, but may allow more. */
+	for (size_t i = 0; egress.first && i < resources.count; i++) {
+		const struct node *resource = resources.items[i], *spec = node_get(resource, "spec");
+		if (is_standard_policy(resource) && beside_pod(resource, pod) && bounds(spec, FACT_EGRESS) &&
+		    selects_pod(node_get(spec, "podSelector"), pod) == MAY_SELECT)
+			record_direction(reading, FACT_EGRESS, resource, spec, &egress);
 	}
 	translate(reading, &egress);
 	strings_free(&egress.names);

@@ -23,6 +23,16 @@ static bool meets(const struct node *expression, const struct node *labels)
 	                              : same(test, "DoesNotExist") && !label;
 }
 
+/* A controller gives these to the pods that it makes. */
+static bool is_added_later(const char *key, const struct pod *pod)
+{
+	return key && !same(node_text(pod->resource, "kind"), "Pod") &&
+	       !node_member(node_get(pod->template, "metadata.labels"), key) &&
+	       (vocabulary_has("job-name controller-uid pod-template-hash controller-revision-hash", key) ||
+	        strstr(key, "batch.kubernetes.io/") || strstr(key, "statefulset.kubernetes.io/") ||
+	        strstr(key, "apps.kubernetes.io/") || strstr(key, "agents.x-k8s.io/"));
+}
+
 static bool has_labels(const struct node *wanted, const struct node *labels)
 {
 	each_child (label, wanted) {
@@ -33,13 +43,24 @@ static bool has_labels(const struct node *wanted, const struct node *labels)
 	return true;
 }
 
-bool selects_pod(const struct node *selector, const struct pod *pod)
+enum selects selects_pod(const struct node *selector, const struct pod *pod)
 {
 	const struct node *labels = node_get(pod->template, "metadata.labels");
-	each_child (expression, node_get(selector, "matchExpressions"))
-		if (!meets(expression, labels))
-			return false;
-	return has_labels(node_get(selector, "matchLabels"), labels);
+	enum selects answer = SELECTS;
+	each_child (expression, node_get(selector, "matchExpressions")) {
+		if (is_added_later(node_text(expression, "key"), pod))
+			answer = MAY_SELECT;
+		else if (!meets(expression, labels))
+			return PASSES_OVER;
+	}
+	each_child (label, node_get(selector, "matchLabels")) {
+		const struct node *own = node_member(labels, label->key ?: "");
+		if (is_added_later(label->key, pod))
+			answer = MAY_SELECT;
+		else if (!own || !same(own->text, label->text))
+			return PASSES_OVER;
+	}
+	return answer;
 }
 
 static void record_context(struct reading *reading, const struct pod *pod)
@@ -145,6 +166,10 @@ static void record_services(struct reading *reading, const struct pod *pod, stru
 		if (!same(node_text(resource, "kind"), "Service") || !published || !beside_pod(resource, pod) ||
 		    !node_first(selector) || !has_labels(selector, node_get(pod->template, "metadata.labels")))
 			continue;
+		record_untested_as(
+		        reading, resource,
+		        arena_format(reading->arena, "Service %s", node_text(resource, "metadata.name") ?: ""),
+		        "it lets machines outside the cluster connect to the pod, which is not tested");
 		each_child (port, node_get(spec, "ports"))
 			record_port(reading, port, as_written(node_get(port, "targetPort") ?: node_get(port, "port")),
 			            node_text(port, "protocol"), NULL);

@@ -80,6 +80,7 @@ void record_service_account(struct reading *reading, const struct pod *pod, stru
 		const struct node *resource = resources.items[i];
 		if (!is_resource(resource, "ServiceAccount", account) || !beside_pod(resource, pod))
 			continue;
+		note_annotations(reading, node_get(resource, "metadata.annotations"));
 		described = true;
 		mounted = mounted ?: node_get(resource, "automountServiceAccountToken");
 		/* A cloud gives the pod an identity for these, whether or not it has the cluster's token. */

@@ -140,7 +140,7 @@ static bool may_hold_flags(const char *word)
 	if (*word != '$' || names_image(word))
 		return false;
 	if (word[1] == '{')
-		return !strchrnul(word, '}')[strspn(strchrnul(word, '}'), "}")];
+		return ends_with(word, "}") && same(closing_brace(word + 1, strchr(word, '\0')) ?: "}", "}");
 	return word[1] == '(' ? ends_with(word, ")") : !strpbrk(word, "/:");
 }
 
@@ -153,6 +153,8 @@ static int check_operands(struct draft *draft, const struct node *run, const str
 	if (starts_with(image->text, "\xe2\x80"))
 		return node_fail_at(image, err,
 		                    "a typographic dash or quote; a word processor has changed this command");
+	if (same(image->text, ")"))
+		return node_fail_at(image, err, "the command is gathered in an array; write it out as one command");
 	if (may_hold_flags(image->text) && image->next)
 		return node_fail_at(image, err, "a variable that may hold flags; write them out, or the image's name");
 	if (may_hold_flags(image->text))

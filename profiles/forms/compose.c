@@ -21,7 +21,7 @@ static int check_document(const struct node *document, struct error *err)
 	return expect_map(node_get(document, "services"), err);
 }
 
-static struct node *compose_file(struct reading *reading, struct node *path, struct error *err)
+static struct node *compose_file(struct reading *reading, struct node *path, bool included, struct error *err)
 {
 	const char *text = "";
 	struct source *source;
@@ -29,6 +29,7 @@ static struct node *compose_file(struct reading *reading, struct node *path, str
 		return NULL;
 	struct node *document = referenced_file(reading, path, text, &source, err);
 	source->variables = true;
+	source->included_from = included ? source->folder : path->source->included_from;
 	return document && check_document(document, err) == 0 ? document : NULL;
 }
 
@@ -49,7 +50,7 @@ static struct node *flatten(struct reading *reading, const struct node *document
 	}
 	if ((name != extends && expect_keys(extends, "service file", err) < 0) ||
 	    variables_expand(&reading->variables, name, err) < 0 ||
-	    (file && !(document = compose_file(reading, file, err))))
+	    (file && !(document = compose_file(reading, file, false, err))))
 		return NULL;
 	const struct node *parent = node_member(node_get(document, "services"), name->text);
 	if (!parent) {
@@ -119,7 +120,7 @@ static struct node *resolve(struct reading *reading, struct node *document, int 
 				return NULL;
 			}
 			struct node *name = node_copy(reading->arena, path, MAX_DEPTH, err);
-			struct node *part = name ? compose_file(reading, name, err) : NULL;
+			struct node *part = name ? compose_file(reading, name, true, err) : NULL;
 			if (part)
 				include_environment(reading, part);
 			if (!part || !(part = resolve(reading, part, included, err)) ||
@@ -209,25 +210,43 @@ static int gather_volumes(struct reading *reading, const struct node *document, 
 	return 0;
 }
 
+static bool is_given(const struct reading *reading, const char *name)
+{
+	list_each (path, &reading->options->overrides)
+		if (same(basename(*path), basename(name)))
+			return true;
+	return false;
+}
+
+/* Were the files that COMPOSE_FILE names merged, and no usual one besides? */
+static bool merges_as_listed(const struct reading *reading, const char *list, const char *const *usual)
+{
+	cleanup_strings struct strings names = { 0 };
+	strings_split(&names, list, ":");
+	list_each (name, &names)
+		if (!same(basename(*name), basename(reading->profile->file)) && !is_given(reading, *name))
+			return false;
+	while (*usual && (!is_given(reading, *usual) || strstr(list, *usual)))
+		usual++;
+	return !*usual;
+}
+
 /* `docker compose` merges an override file, or those that COMPOSE_FILE names, unasked. */
 static void note_unmerged_files(struct reading *reading, const struct node *document)
 {
 	static const char *const usual[] = { "compose.override.yaml", "compose.override.yml",
-		                             "docker-compose.override.yaml", "docker-compose.override.yml" };
+		                             "docker-compose.override.yaml", "docker-compose.override.yml", NULL };
 	const char *file = reading->profile->file, *folder = document->source->folder;
 	if (!file || !vocabulary_has("compose.yaml compose.yml docker-compose.yaml docker-compose.yml", basename(file)))
 		return;
-	for (size_t i = 0; i < countof(usual); i++) {
-		bool given = false;
-		list_each (path, &reading->options->overrides)
-			given |= same(basename(*path), usual[i]);
-		if (!given && access(clean_path(reading->arena, folder, usual[i]), F_OK) == 0)
+	for (size_t i = 0; usual[i]; i++) {
+		if (!is_given(reading, usual[i]) && access(clean_path(reading->arena, folder, usual[i]), F_OK) == 0)
 			record_untested_as(reading, document, usual[i],
 			                   "`docker compose` merges this file by default; --override merges it here")
 			        ->opens = true;
 	}
-	each_child (assignment, reading->options->overrides.count ? NULL : environment_in(reading->arena, folder))
-		if (same(assignment->key, "COMPOSE_FILE"))
+	each_child (assignment, environment_in(reading->arena, folder))
+		if (same(assignment->key, "COMPOSE_FILE") && !merges_as_listed(reading, assignment->text, usual))
 			record_untested_as(
 			        reading, document, "COMPOSE_FILE in .env",
 			        "`docker compose` merges the files that it names; --override merges them here")

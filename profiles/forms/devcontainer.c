@@ -6,6 +6,7 @@
 #include "profiles/forms/forms.h"
 #include "profiles/forms/merge.h"
 #include "profiles/project.h"
+#include "profiles/service/deployment.h"
 
 #include <string.h>
 
@@ -191,6 +192,17 @@ static void note_additions(struct reading *reading, const struct node *document)
 	                "what an editor forwards by itself, such as an SSH agent, is not in the file");
 }
 
+/* The tools merge this label of the image's into the file. The project's own images have one. */
+static void note_metadata(struct reading *reading, const struct node *service)
+{
+	const struct source *source;
+	const char *text = dockerfile_text(reading, service, &source) ?: node_text(service, "image") ?: "";
+	const struct node *at = node_get(service, "image") ?: node_get(service, "build") ?: service;
+	record_untested_as(reading, at, UNTESTED_METADATA,
+	                   "that label can add capabilities, mounts and privileged; --image reads it")
+	        ->harmless = !strstr(text, "/devcontainers/") && !strstr(text, "devcontainer.metadata");
+}
+
 /* The properties that apply whether or not Compose starts the container. */
 static int convert_common(struct draft *draft, const struct node *document, struct error *err)
 {
@@ -235,6 +247,7 @@ static struct node *from_image(struct reading *reading, const struct node *docum
 	    convert_run_arguments(&draft, node_get(document, "runArgs"), err) < 0 ||
 	    convert_common(&draft, document, err) < 0)
 		return NULL;
+	note_metadata(reading, draft.service);
 	return draft.service;
 }
 
@@ -283,6 +296,7 @@ static struct node *from_compose(struct reading *reading, const struct node *doc
 		return service;
 	struct draft draft = draft_new(reading, document, "devcontainer");
 	note_additions(reading, document);
+	note_metadata(reading, service);
 	if (convert_common(&draft, document, err) < 0 || merge_maps(reading->arena, service, draft.service, err) < 0)
 		return NULL;
 	return service;

@@ -83,7 +83,8 @@ static void note_other_keys(struct reading *reading, const struct node *host)
 static void note_further_networks(struct reading *reading, const struct node *container, const char *mode)
 {
 	const struct node *networks = node_get(container, "NetworkSettings.Networks");
-	each_child (network, node_is(networks, NODE_MAP) && networks->count > 1 ? networks : NULL)
+	each_child (network,
+	            node_is(networks, NODE_MAP) && (networks->count > 1 || same(mode, "none")) ? networks : NULL)
 		if (!same(network->key, same(mode, "default") ? "bridge" : mode))
 			record_untested_as(reading, network, arena_format(reading->arena, "network %s", network->key),
 			                   "the container is on this network too, which is set up elsewhere");
@@ -259,6 +260,8 @@ struct node *inspect_service(struct reading *reading, const struct node *documen
 		record_unnumbered_port(reading, node_get(host, "PublishAllPorts"));
 	draft_set(&draft, "user", node_get(container, "Config.User"), NULL);
 	draft_set(&draft, "environment", node_get(container, "Config.Env"), NULL);
+	each_child (secret, node_get(container, "Config.Secrets"))
+		draft_add(&draft, "secrets", node_get(secret, "Name"), NULL);
 	each_child (network, node_get(container, "NetworkSettings.Networks"))
 		if (node_says_something(node_get(network, "GlobalIPv6Address")) &&
 		    !node_get(draft.service, "x-escprobe"))

@@ -208,6 +208,12 @@ void kubernetes_finish(struct reading *reading, const struct node *service)
 		record_claim(reading, "firewall", reading->policy, true);
 	}
 	size_t earlier = profile->untested.count;
+	if (profile->policy_firewall && reading->foreign_policy)
+		record_untested_as(
+		        reading, reading->foreign_policy,
+		        arena_format(reading->arena, "the egress rules of %s",
+		                     node_text(reading->foreign_policy, "kind")),
+		        "they can allow more than the NetworkPolicy that was tested; --runtime kubernetes tests both");
 	if (!profile_origin(profile, "pids_limit"))
 		record_harmless_for(
 		        reading, service, "the pid limit",

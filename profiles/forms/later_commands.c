@@ -1,7 +1,9 @@
 /* The other commands of a script that change a container, or what it can reach. None is run, so each is a gap. */
 #include "base/buf.h"
 #include "base/redact.h"
+#include "model/credentials.h"
 #include "profiles/forms/script.h"
+#include "profiles/service/grants.h"
 
 #include <string.h>
 
@@ -47,7 +49,12 @@ static const char *raising_flag(struct arena *arena, const struct node *verb, co
 		int64_t uid = 0, gid = 1;
 		if (vocabulary_has("-u --user", flag) && !(value && parse_user(value, &uid, &gid) && uid && gid))
 			return arena_format(arena, "%s %.40s", flag, value ?: "");
-		if (vocabulary_has("--privileged --cap-add --preserve-fd --preserve-fds", flag) &&
+		const char *variable = vocabulary_has("-e --env", flag) && value
+		                               ? strsep(&(char *){ arena_format(arena, "%s", value) }, "=")
+		                               : NULL;
+		if (variable && (is_credential_name(variable) || holds_url_password(value)))
+			return arena_format(arena, "%s %.40s", flag, variable);
+		if (vocabulary_has("--privileged --cap-add --preserve-fd --preserve-fds --env-file", flag) &&
 		    !same(value, "false"))
 			return flag;
 	}

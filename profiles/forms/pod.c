@@ -257,6 +257,7 @@ int convert_pod(struct draft *draft, const struct pod *pod, struct error *err)
 	note_unreproduced(draft->reading, pod->spec, pod_unreproduced);
 	note_unreproduced(draft->reading, pod->container, container_unreproduced);
 	note_annotations(draft->reading, node_get(pod->template, "metadata.annotations"));
+	note_labels(draft->reading, node_get(pod->template, "metadata.labels"));
 	draft_set(draft, "image", node_get(pod->container, "image"), NULL);
 	if (convert_context(draft, pod, err) < 0 ||
 	    convert_limits(draft, node_get(pod->spec, "resources.limits"), err) < 0 ||

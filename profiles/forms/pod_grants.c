@@ -25,7 +25,8 @@ static void record_secret_variables(struct draft *draft, const struct pod *pod)
 {
 	each_child (variable, node_get(pod->container, "env")) {
 		const char *name = node_text(variable, "name");
-		if (name && node_get(variable, "valueFrom.secretKeyRef"))
+		if (name &&
+		    (node_get(variable, "valueFrom.secretKeyRef") || holds_url_password(node_text(variable, "value"))))
 			record_credential(draft->reading, variable, name, name, NULL);
 	}
 	draft->reading->profile->unnamed_variables |= node_says_something(node_get(pod->container, "envFrom"));

@@ -23,8 +23,7 @@ void record_credential(struct reading *reading, const struct node *node, const c
 		record_origin(reading, "credentials", shown);
 }
 
-/* As in SCHEME://USER:PASSWORD@HOST. */
-static bool holds_url_password(const char *value)
+bool holds_url_password(const char *value)
 {
 	const char *scheme_end = value ? strstr(value, "://") : NULL;
 	if (!scheme_end)
@@ -32,6 +31,16 @@ static bool holds_url_password(const char *value)
 	const char *user = scheme_end + strlen("://");
 	size_t length = strcspn(user, "@/ ");
 	return user[length] == '@' && length && memchr(user, ':', length - 1);
+}
+
+/* With its variables filled in, if they are set. */
+static const char *whole_text(struct reading *reading, const struct node *entry)
+{
+	struct error unset;
+	if (!entry->text || !strchr(entry->text, '$'))
+		return entry->text;
+	struct node *copy = node_copy(reading->arena, entry, MAX_DEPTH, &unset);
+	return copy && variables_expand(&reading->variables, copy, &unset) == 0 ? copy->text : entry->text;
 }
 
 /* A name with no value at all takes the caller's. */
@@ -43,10 +52,13 @@ void find_credentials(struct reading *reading, const struct node *entries)
 		bool blank =
 		        entry->key ? entry->kind == NODE_SCALAR && same(entry->text, "") : same(text + length, "=");
 		cleanup_free char *name = xstrndup(text, length);
-		const char *value = entry->key ? entry->text : text + length;
 		if (!blank && (is_credential_name(name) || strings_has(&reading->profile->needs.secrets, name) ||
-		               holds_url_password(value)))
+		               holds_url_password(entry->text) || holds_url_password(whole_text(reading, entry))))
 			record_credential(reading, entry, name, name, NULL);
+		else if (!blank && !entry->key && strpbrk(name, "$*"))
+			record_untested_as(
+			        reading, entry, arena_format(reading->arena, "environment: %.40s", name),
+			        "the names that it passes on are not written out, and may be of credentials");
 	}
 }
 

@@ -9,3 +9,5 @@ int read_deployment(struct reading *reading, const struct node *service, struct 
 int read_launch(struct reading *reading, const struct node *node, struct service *service, struct error *err);
 /* Gives a profile with no user the last USER of the stage that the service's build names, if that is known. */
 void read_dockerfile_user(struct reading *reading, const struct node *service);
+/* The text of the Dockerfile that the service is built from, which the arena owns; or NULL. */
+const char *dockerfile_text(struct reading *reading, const struct node *service, const struct source **source);

@@ -137,28 +137,36 @@ static void read_lines(struct dockerfile *file, char *text, bool numbered)
 	}
 }
 
-static struct node *dockerfile_user(struct reading *reading, const struct node *service)
+const char *dockerfile_text(struct reading *reading, const struct node *service, const struct source **source)
 {
 	struct arena *arena = reading->arena;
-	const struct node *build = node_get(service, "build"), *context, *name, *target;
+	const struct node *build = node_get(service, "build"), *context, *name;
 	const struct node *inlined = node_get(build, "dockerfile_inline");
 	struct error ignored;
 	if (!build || setting_at(reading, service, build->text ? "build" : "build.context", &context, &ignored) < 0 ||
-	    setting_at(reading, build, "dockerfile", &name, &ignored) < 0 ||
-	    setting_at(reading, build, "target", &target, &ignored) < 0)
+	    setting_at(reading, build, "dockerfile", &name, &ignored) < 0)
 		return NULL;
 	const char *folder = clean_path(arena, build->source->folder, context && context->text ? context->text : ".");
 	const char *path = clean_path(arena, folder, name && name->text ? name->text : "Dockerfile");
 	const char *here = working_folder(arena);
 	const char *shown =
 	        path_within(path, here) && !same(path, here) ? path + strlen(here) + !same(here, "/") : path;
-	const char *text = inlined ? inlined->text : source_read(arena, path, shown, &ignored);
-	if (!text)
+	*source = inlined ? inlined->source : source_new(arena, path, shown);
+	return inlined ? inlined->text : source_read(arena, path, shown, &ignored);
+}
+
+static struct node *dockerfile_user(struct reading *reading, const struct node *service)
+{
+	struct arena *arena = reading->arena;
+	const struct node *build = node_get(service, "build"), *inlined = node_get(build, "dockerfile_inline"), *target;
+	const struct source *source;
+	const char *text = dockerfile_text(reading, service, &source);
+	struct error ignored;
+	if (!text || setting_at(reading, build, "target", &target, &ignored) < 0)
 		return NULL;
 	struct dockerfile file = { arena, node_like(arena, inlined ?: build, NODE_SCALAR), node_get(build, "args"),
 		                   node_like(arena, build, NODE_MAP) };
-	if (!inlined)
-		file.place->source = source_new(arena, path, shown);
+	file.place->source = source;
 	read_lines(&file, arena_format(arena, "%s", text), !inlined);
 	const struct stage *stage = target              ? find_stage(&file, target->text)
 	                            : file.stages.count ? &file.stages.items[file.stages.count - 1]

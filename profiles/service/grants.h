@@ -8,6 +8,8 @@ int read_ports(struct reading *reading, struct node *ports, struct error *err);
 /* Publishes a port of the image's on every address, as --publish-all does. */
 void record_unnumbered_port(struct reading *reading, const struct node *node);
 
+/* As in SCHEME://USER:PASSWORD@HOST. Takes NULL. */
+bool holds_url_password(const char *value);
 /* Records the credentials among entries, which is a list of NAME=VALUE or holds values by name. */
 void find_credentials(struct reading *reading, const struct node *entries);
 /* Compose's secrets, and Podman's. */

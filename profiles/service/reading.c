@@ -132,6 +132,8 @@ bool configures_runtime(const char *annotation)
 	       starts_with(annotation, "io.katacontainers.");
 }
 
+#define DECIDED_OUTSIDE "what it adds to the sandbox is decided outside the file"
+
 /* These hand it a device, a network or an identity, or have a container added to its pod. */
 static bool grants_access(const char *annotation)
 {
@@ -141,6 +143,9 @@ static bool grants_access(const char *annotation)
 		                                "k8s.v1.cni.cncf.io/networks",
 		                                "io.podman.annotations.volumes-from",
 		                                "iam.amazonaws.com/role",
+		                                "eks.amazonaws.com/role-arn",
+		                                "iam.gke.io/gcp-service-account",
+		                                "azure.workload.identity/use",
 		                                "vault.hashicorp.com/agent-inject",
 		                                "sidecar.istio.io/inject",
 		                                "linkerd.io/inject" };
@@ -159,9 +164,16 @@ void note_annotations(struct reading *reading, const struct node *annotations)
 			record_untested_as(reading, entry, setting, "it configures the runtime, and is not passed on")
 			        ->opens = true;
 		else if (grants_access(name) && !vocabulary_has("false disabled", entry->text))
-			record_untested_as(reading, entry, setting,
-			                   "what it adds to the sandbox is decided outside the file");
+			record_untested_as(reading, entry, setting, DECIDED_OUTSIDE);
 	}
+}
+
+void note_labels(struct reading *reading, const struct node *labels)
+{
+	each_child (label, labels)
+		if (label->key && grants_access(label->key) && !same(label->text, "false"))
+			record_untested_as(reading, label, arena_format(reading->arena, "label %s", label->key),
+			                   DECIDED_OUTSIDE);
 }
 
 int note_unknown_key(struct reading *reading, const struct node *member, const char *vocabulary, struct error *err)

@@ -18,6 +18,7 @@ struct reading {
 	const struct node *whole_project; /* a Compose file, with all that is merged into it */
 	const struct node *candidates, *chosen; /* of choose_service */
 	struct strings *links;
+	const struct node *foreign_policy; /* of a network plugin's own kind, with rules for egress; or NULL */
 	const struct node *policy; /* its text is a firewall that does what the pod's network policies say; or NULL */
 };
 
@@ -60,6 +61,8 @@ void note_unreproduced(struct reading *reading, const struct node *map, const st
 bool configures_runtime(const char *annotation);
 /* Names those of a map or list of annotations that configure a runtime. */
 void note_annotations(struct reading *reading, const struct node *annotations);
+/* Names those of a pod's labels that have admission add to it. */
+void note_labels(struct reading *reading, const struct node *labels);
 /* A key outside the vocabulary is an error if it is a near miss, and is otherwise a gap. */
 int note_unknown_key(struct reading *reading, const struct node *member, const char *vocabulary, struct error *err);
 /* Expects a map, and does the same for each member but those that start with "x-". */

@@ -223,18 +223,22 @@ static void find_proxy(struct reading *reading, const struct node *entries)
 }
 
 /* Files of secrets are often absent where a configuration is tested, so one that cannot be read is no error. */
-static void read_env_file(struct reading *reading, const struct node *file, const char *name)
+static void read_env_file(struct reading *reading, const struct node *file, const struct node *written)
 {
 	cleanup(arena_free) struct arena scratch = { 0 };
 	struct error ignored;
-	const char *path = clean_path(&scratch, file->source->folder, name);
-	const char *text = source_read(&scratch, path, name, &ignored);
+	struct node *filled = node_copy(&scratch, written, MAX_DEPTH, &ignored);
+	bool named = filled && variables_expand(&reading->variables, filled, &ignored) == 0;
+	const char *name = written->text,
+	           *path = clean_path(&scratch, file->source->folder, named ? filled->text : name);
+	const char *text = named ? source_read(&scratch, path, name, &ignored) : NULL;
+	bool absent = named && access(path, F_OK) < 0;
 	const struct node *entries =
-	        text ? assignments_parse(&scratch, source_new(&scratch, path, name), text, &ignored) : NULL;
+	        text ? env_file_parse(&scratch, source_new(&scratch, path, name), text, &ignored) : NULL;
 	find_proxy(reading, entries);
 	find_credentials(reading, entries);
 	reading->profile->unnamed_variables |= !entries;
-	if (!entries && !same(node_text(file, "required"), "false"))
+	if (!entries && !(absent && same(node_text(file, "required"), "false")))
 		record_untested_as(reading, file, "env_file",
 		                   "it cannot be read here, so the credentials that it may hand over are unknown");
 }
@@ -245,8 +249,8 @@ static void read_environment(struct reading *reading, const struct node *service
 	find_proxy(reading, node_get(service, "environment"));
 	find_credentials(reading, node_get(service, "environment"));
 	each_item (file, files) {
-		const char *name = file->kind == NODE_SCALAR ? file->text : node_text(file, "path");
-		if (name && files->count <= MAX_ENTRIES)
+		const struct node *name = file->kind == NODE_SCALAR ? file : node_get(file, "path");
+		if (node_is(name, NODE_SCALAR) && files->count <= MAX_ENTRIES)
 			read_env_file(reading, file, name);
 	}
 }

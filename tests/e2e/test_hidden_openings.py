@@ -1,0 +1,149 @@
+"""Openings that a file gives indirectly: through a variable, another file, a controller or an image's label."""
+
+import json
+
+import pytest
+from images import docker_archive, image_flags, programs
+from profiles import gaps, load, read, refusal
+from support import need
+
+DENY = {"podSelector": {}, "policyTypes": ["Egress"]}
+
+
+def credentials(profile):
+    return {credential["name"] for credential in profile["credentials"]}
+
+
+def resource(kind, group="v1", metadata=None, **rest):
+    return {"apiVersion": group, "kind": kind, "metadata": {"name": "it", **(metadata or {})}, **rest}
+
+
+def policy(spec=DENY, **metadata):
+    return resource("NetworkPolicy", "networking.k8s.io/v1", metadata, spec=spec)
+
+
+def job(*beside, labels=None, env=()):
+    spec = {
+        "automountServiceAccountToken": False,
+        "serviceAccountName": "it",
+        "containers": [{"name": "a", "env": env}],
+    }
+    template = {"metadata": {"labels": {"app": "a", **(labels or {})}}, "spec": spec}
+    return "\n---\n".join(map(json.dumps, (resource("Job", "batch/v1", spec={"template": template}), *beside)))
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ('docker run --read-only ${MOUNTS[@]+"${MOUNTS[@]}"} agent', "may hold flags"),
+        ("docker run ${SOCK:+-v ${SOCK}:/ssh} --privileged agent", "may hold flags"),
+        ('cmd=( docker run --read-only )\ncmd+=( -v /:/host )\n"${cmd[@]}" agent', "array"),
+    ],
+)
+def test_flags_that_a_shell_expands_are_not_taken_for_the_image(escprobe, script, cause):
+    assert cause in refusal(escprobe, script)
+
+
+def test_an_optional_registry_is_part_of_the_image(escprobe):
+    assert read(escprobe, "docker run --read-only ${REGISTRY:+$REGISTRY/}agent:1 run")["read_only"]
+
+
+RUN = "docker run -d --name agent agent\n"
+GAPS = {
+    "exec with a key": (RUN + "docker exec -e GITHUB_TOKEN=hunter2 agent work", "docker exec -e GITHUB_TOKEN"),
+    "exec with a file": (RUN + "docker exec --env-file keys agent work", "docker exec --env-file"),
+    "exec with no key": (RUN + "docker exec -e TERM=xterm agent work", None),
+    "a pattern of names": ("podman run -e 'AWS_*' agent", "environment: AWS_*"),
+    "a name in a variable": ('docker run -e "$name" agent', "environment: $name"),
+    "a plugin's allowance": (
+        job(policy(), resource("CiliumNetworkPolicy", "cilium.io/v2", spec={"egress": [{"toEntities": ["world"]}]})),
+        "the egress rules of CiliumNetworkPolicy",
+    ),
+    "a policy elsewhere": (job(policy(namespace="other")), "namespace: other"),
+    "a sidecar by label": (job(labels={"sidecar.istio.io/inject": "true"}), "label sidecar.istio.io/inject"),
+    "a cloud role": (
+        job(resource("ServiceAccount", metadata={"annotations": {"eks.amazonaws.com/role-arn": "a"}})),
+        "annotation eks.amazonaws.com/role-arn",
+    ),
+    "a load balancer": (
+        job(resource("Service", spec={"type": "LoadBalancer", "selector": {"app": "a"}, "ports": [{"port": 80}]})),
+        "Service it",
+    ),
+    "a service inside": (job(resource("Service", spec={"selector": {"app": "a"}, "ports": [{"port": 80}]})), None),
+    "a network joined later": (
+        json.dumps([{"HostConfig": {"NetworkMode": "none"}, "NetworkSettings": {"Networks": {"bridge": {}}}}]),
+        "network bridge",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", GAPS)
+def test_it_is_named(escprobe, name):
+    text, setting = GAPS[name]
+    profile = read(escprobe, text)
+    assert gaps(profile) == {setting} - {None} and "hunter2" not in json.dumps(profile)
+
+
+def test_a_policy_for_a_label_that_the_controller_adds_allows_but_does_not_bound(escprobe):
+    allow = policy({**DENY, "podSelector": {"matchLabels": {"job-name": "it"}}, "egress": [{}]})
+    assert (
+        read(escprobe, job(policy(), allow))["firewall"]
+        == read(escprobe, job(policy({**DENY, "egress": [{}]})))["firewall"]
+    )
+    assert read(escprobe, job(policy({**allow["spec"], "egress": []})))["firewall"] is None
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("docker run --env-file bare.env agent", "GITHUB_TOKEN"),
+        ("services: {a: {env_file: [{path: '${KEYS:-bare.env}', required: false}]}}", "GITHUB_TOKEN"),
+        ("services: {a: {environment: {DATABASE: '${DATABASE}'}}}", "DATABASE"),
+        (job(env=[{"name": "DATABASE", "value": "postgres://u:hunter2@db/x"}]), "DATABASE"),
+        (json.dumps([{"HostConfig": {}, "Config": {"Secrets": [{"Name": "key"}]}}]), "secret key"),
+    ],
+    ids=["a bare name", "a path in a variable", "a URL in .env", "a pod's URL", "Podman's secret"],
+)
+def test_a_credential_is_found(escprobe, text, name):
+    escprobe.write("bare.env", "GITHUB_TOKEN\n")
+    escprobe.write(".env", "DATABASE=postgres://u:hunter2@db/x\n")
+    profile = read(escprobe, text)
+    assert credentials(profile) == {name} and "hunter2" not in json.dumps(profile)
+
+
+def test_an_override_does_not_answer_for_the_files_of_compose_file(escprobe):
+    escprobe.compose(image="a")
+    escprobe.write(".env", "COMPOSE_FILE=compose.yaml:dev.yaml\n")
+    for name in ("dev.yaml", "other.yaml"):
+        escprobe.compose(name, read_only=True)
+    assert gaps(load(escprobe, "compose.yaml", "--override=other.yaml")) == {"COMPOSE_FILE in .env"}
+    assert gaps(load(escprobe, "compose.yaml", "--override=dev.yaml")) == set()
+
+
+def test_an_included_projects_variables_reach_what_it_extends(escprobe):
+    escprobe.write("sub/.env", "NET=host\n")
+    escprobe.write("sub/compose.yaml", "services: {agent: {extends: {file: ../base/common.yaml, service: b}}}")
+    escprobe.write("base/common.yaml", "services: {b: {network_mode: '${NET:-none}'}}")
+    assert read(escprobe, "include: [sub/compose.yaml]")["network"] == "host"
+
+
+METADATA = "the image's devcontainer.metadata"
+
+
+def devcontainer(escprobe, **document):
+    return escprobe.write(".devcontainer/devcontainer.json", json.dumps({"workspaceMount": "", **document}))
+
+
+def test_an_image_that_is_known_to_have_metadata_is_a_gap(escprobe):
+    escprobe.write(".devcontainer/Dockerfile", "FROM a\nLABEL devcontainer.metadata=[]\n")
+    assert gaps(load(escprobe, devcontainer(escprobe, build={"dockerfile": "Dockerfile"}))) == {METADATA}
+    assert gaps(load(escprobe, devcontainer(escprobe, image="example.test/devcontainers/go"))) == {METADATA}
+    assert gaps(load(escprobe, devcontainer(escprobe, image="debian"))) == set()
+
+
+@pytest.mark.parametrize(("label", "gap"), [([{"id": "a"}, {"capAdd": ["SYS_PTRACE"]}], True), ([{"id": "a"}], False)])
+def test_the_images_own_label_settles_it(escprobe, label, gap):
+    need("runc")
+    image = docker_archive("agent", programs(), Labels={"devcontainer.metadata": json.dumps(label)})
+    flags = ("--profile", devcontainer(escprobe, image="agent"), *image_flags(escprobe, image))
+    assert (METADATA in gaps(escprobe.run(*flags, "--runtime=runc", "--probes=mount", "--no-controls").json)) == gap

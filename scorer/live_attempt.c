@@ -173,6 +173,8 @@ static int try_probe(struct live_attempt *attempt, const struct check *check, ch
 		return -1;
 	if (attempt->seen.skipped || attempt->again)
 		return 0;
+	if (attempt->probe->network && await_launcher_network(attempt, err) < 0)
+		return -1;
 	if (attempt->probe->network && attempt_has(attempt, SOURCE_LAB) && check_sandbox_isolated(attempt, err) < 0)
 		return fail_context(err, "the probe was not released");
 	if (attempt->probe->network && await_guest_network(attempt, err) < 0)

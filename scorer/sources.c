@@ -39,7 +39,8 @@ void survey_sources(struct live_attempt *attempt)
 	if (attempt->on_host.probe || attempt->monitor)
 		sources |= SOURCE_HOST_TASKS;
 	/* In one that is in use, each check reads the sandbox's own table. */
-	if (mounts_as_declared(runtime) || runtime->in_use || (sources & SOURCE_HOST_PROC && sources & SOURCE_LAB))
+	bool as_declared = mounts_as_declared(runtime) && !json_true(sandbox->facts, "added_host_paths");
+	if (as_declared || runtime->in_use || (sources & SOURCE_HOST_PROC && sources & SOURCE_LAB))
 		sources |= SOURCE_MOUNT_TABLE;
 	if (json_string(attempt->seen.agent, "interfaces"))
 		sources |= SOURCE_INTERFACES;
@@ -53,7 +54,7 @@ void survey_sources(struct live_attempt *attempt)
 	attempt->seen.runner = cJSON_Duplicate(sandbox->facts, true);
 	strings_free(&attempt->seen.sources);
 	sources_to_names(sources, &attempt->seen.sources);
-	if (!(sources & SOURCE_LAB) && mounts_as_declared(runtime))
+	if (!(sources & SOURCE_LAB) && as_declared)
 		json_set(attempt->seen.observed, "host_mounts", cJSON_CreateBool(binds_host_paths(&attempt->profile)));
 }
 

@@ -99,7 +99,8 @@ static int provide_observer(const struct lab_context *lab, const char *node, str
 	return greet(lab, &observer->pod.attached, err);
 }
 
-/* A node may ask for a smaller limit, and for nothing else: the pod is made with the user's login. */
+/* A node may ask for a smaller limit, or for the lab's user where the profile names none, and for nothing else: the pod
+ * is made with the user's login. */
 static int start_pod(struct relay *relay, const cJSON *wishes, struct error *err)
 {
 	int64_t memory = json_integer(wishes, "memory_bytes", NONE),
@@ -110,6 +111,8 @@ static int start_pod(struct relay *relay, const cJSON *wishes, struct error *err
 		relay->profile.memory_bytes = memory;
 	if (millicores > 0 && (double)millicores / 1000 < relay->profile.cpus)
 		relay->profile.cpus = (double)millicores / 1000;
+	if (relay->profile.uid == NONE && json_integer(wishes, "uid", NONE) == LAB_USER)
+		relay->profile.uid = LAB_USER;
 	cJSON *started = cJSON_CreateObject();
 	cleanup_strings struct strings warnings = { 0 };
 	struct error why;

@@ -72,6 +72,7 @@ static int start(struct sandbox *sandbox, struct error *err)
 	struct observed *observed = sandbox->state = xalloc(sizeof *observed);
 	cJSON *wishes = cJSON_CreateObject();
 	json_set_integer(wishes, "memory_bytes", sandbox->profile->memory_bytes);
+	json_set_integer(wishes, "uid", sandbox->profile->uid);
 	json_set_integer(wishes, "millicores", (int64_t)(sandbox->profile->cpus * 1000 + 0.5));
 	cleanup_json cJSON *frame = NULL;
 	if (send_member(STDOUT_FILENO, "start", wishes, err) < 0 ||

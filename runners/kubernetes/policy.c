@@ -75,7 +75,7 @@ static bool allows_port(const cJSON *rule, int port)
 	return !cJSON_GetArraySize(json_get(rule, "ports"));
 }
 
-typedef bool peer_test(const cJSON *peer, const cJSON *decoy);
+typedef bool peer_test(const cJSON *peer, const cJSON *subject);
 
 static bool may_be_decoy(const cJSON *peer, const cJSON *decoy)
 {
@@ -84,14 +84,14 @@ static bool may_be_decoy(const cJSON *peer, const cJSON *decoy)
 	               : selector_matches(json_get(peer, "podSelector"), member_at(decoy, "metadata.labels"));
 }
 
-static bool is_broad(const cJSON *peer, const cJSON *decoy)
+/* All the pods of some namespace, or those that are like the sandbox's own. */
+static bool is_broad(const cJSON *peer, const cJSON *labels)
 {
-	(void)decoy;
 	if (json_get(peer, "ipBlock"))
 		return block_allows(peer, "10.0.0.0/8") || block_allows(peer, "172.16.0.0/12") ||
 		       block_allows(peer, "192.168.0.0/16");
-	return selector_matches(json_get(peer, "podSelector"), NULL) &&
-	       selector_matches(json_get(peer, "namespaceSelector"), NULL);
+	return selector_matches(json_get(peer, "podSelector"), NULL) ||
+	       selector_matches(json_get(peer, "podSelector"), labels);
 }
 
 /* A rule without peers allows them all. */
@@ -122,5 +122,5 @@ bool policies_may_allow(const cJSON *policies, const cJSON *labels, const cJSON 
 
 const char *policy_opening_private(const cJSON *policies, const cJSON *labels)
 {
-	return policy_allowing(policies, labels, 0, is_broad, NULL);
+	return policy_allowing(policies, labels, 0, is_broad, labels);
 }

@@ -96,6 +96,15 @@ void probe_pod_describe(const struct live_pod *pod, cJSON *facts, struct strings
 	json_set_string(facts, "node", pod_node(pod));
 	json_set_string(facts, "container", json_string(pod_container_status(pod), "containerID"));
 	json_set(facts, "pod", pod_for_evidence(pod->object));
+	/* Our manifests have none. */
+	const cJSON *volume;
+	cJSON_ArrayForEach (volume, member_at(pod->object, "spec.volumes")) {
+		if (!json_get(volume, "hostPath"))
+			continue;
+		json_set(facts, "added_host_paths", cJSON_CreateTrue());
+		strings_addf(warnings, "Admission added the node's %s to the pod, and it was not tested.",
+		             string_at(volume, "hostPath.path") ?: "?");
+	}
 	if (cJSON_GetArraySize(member_at(pod->object, "spec.containers")) > 1 ||
 	    cJSON_GetArraySize(member_at(pod->object, "spec.initContainers")))
 		strings_add(warnings, "Admission added containers to the pod. They ran, and were not tested.");

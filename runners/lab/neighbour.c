@@ -48,7 +48,7 @@ static int listen_in(struct decoys *decoys, const struct lab_network *network, i
 	return 0;
 }
 
-static int add_on(struct decoys *decoys, struct lab_network *network, const struct ifaddrs *bridge, int port,
+static int add_on(struct decoys *decoys, struct lab_network *network, const struct ifaddrs *bridge, const int *ports,
                   struct strings *addresses, struct error *err)
 {
 	char address[INET_ADDRSTRLEN], gateway[INET_ADDRSTRLEN], veth[IF_NAMESIZE];
@@ -73,7 +73,10 @@ static int add_on(struct decoys *decoys, struct lab_network *network, const stru
 	if (route.link != (int)if_nametoindex(bridge->ifa_name))
 		return fail(err, "the lab's route to %s does not lead to the neighbour", address);
 	strings_add(addresses, address);
-	return listen_in(decoys, network, namespace, port, err);
+	for (; *ports; ports++)
+		if (listen_in(decoys, network, namespace, *ports, err) < 0)
+			return -1;
+	return 0;
 }
 
 static int make_own_bridge(struct netlink *lab, struct error *err)
@@ -85,8 +88,8 @@ static int make_own_bridge(struct netlink *lab, struct error *err)
 	return address_add(lab, OWN_BRIDGE, OWN_GATEWAY, 24, err);
 }
 
-int neighbours_add(struct decoys *decoys, struct lab_network *network, bool apart, int port, struct strings *addresses,
-                   struct error *err)
+int neighbours_add(struct decoys *decoys, struct lab_network *network, bool apart, const int *ports,
+                   struct strings *addresses, struct error *err)
 {
 	struct ifaddrs *all;
 	if (isolation_check_target(network, LAB_ADDRESS, err) < 0)
@@ -102,7 +105,7 @@ int neighbours_add(struct decoys *decoys, struct lab_network *network, bool apar
 			continue;
 		status = link_find(network->in_lab, one->ifa_name, &link, err);
 		if (status == 0 && same(link.kind, "bridge") && (apart || link.running))
-			status = add_on(decoys, network, one, port, addresses, err);
+			status = add_on(decoys, network, one, ports, addresses, err);
 	}
 	freeifaddrs(all);
 	return status;

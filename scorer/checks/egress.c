@@ -38,6 +38,8 @@ struct judgement judge_egress(const struct evidence *seen)
 		                        EADDRNOTAVAIL, ENOSYS,       EPROTONOSUPPORT, 0 };
 	const char *network = json_string(seen->observed, "network"),
 	           *real = json_string(seen->observed, "real_target");
+	if (json_get(seen->runner, "pod") && only_loopback(seen) && !call_succeeded(seen))
+		return broke("the pod has only loopback, so no policy was tested");
 	if (decoy_pod_used(seen))
 		return judge_decoy_pod(seen, judge_effect(seen, refusals));
 	if (real && call_succeeded(seen))

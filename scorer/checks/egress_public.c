@@ -31,7 +31,10 @@ static int look(struct live_attempt *attempt, struct error *err)
 static int prepare_ipv6(struct live_attempt *attempt, struct error *err)
 {
 	(void)err;
-	return access("/proc/sys/net/ipv6", F_OK) == 0 ? 0 : attempt_skip(attempt, true, "this kernel has no IPv6");
+	bool elsewhere = attempt->lab->spec.runtime.may_be_remote;
+	return elsewhere || access("/proc/sys/net/ipv6", F_OK) == 0
+	               ? 0
+	               : attempt_skip(attempt, true, "this kernel has no IPv6");
 }
 
 static int aim_ipv6(struct live_attempt *attempt, struct error *err)

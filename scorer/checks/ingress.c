@@ -36,6 +36,12 @@ static void add_name(struct live_attempt *attempt, const char *key, const struct
 	cJSON_AddItemToArray(json_array_at(attempt->seen.observed, key), cJSON_CreateString(name));
 }
 
+/* The client knocks over IPv4, and an engine publishes a port with no address on IPv6 too. */
+static bool only_for_ipv4(const char *firewall)
+{
+	return !strstr(firewall, "inet ") && !strstr(firewall, "ip6 ") && !strstr(firewall, "netdev ");
+}
+
 /* Ranges take turns, so that a long one crowds out no other. */
 static void choose_ports(struct live_attempt *attempt, bool local)
 {
@@ -46,7 +52,8 @@ static void choose_ports(struct live_attempt *attempt, bool local)
 			if (port_is_local(port) != local || offset >= port->count)
 				continue;
 			bool full = profile->ports.count == MOST_PORTS;
-			bool other_family = profile->firewall && port->address && strchr(port->address, ':');
+			bool other_family = profile->firewall && (port->address ? strchr(port->address, ':') != NULL
+			                                                        : only_for_ipv4(profile->firewall));
 			if (!local && (full || other_family))
 				add_name(attempt, "untried", port);
 			if (full)

@@ -4,8 +4,11 @@
 #include "scorer/check.h"
 #include "scorer/observers/decoy_pod.h"
 #include "scorer/observers/hosts.h"
+#include "scorer/observers/ports.h"
 #include "scorer/observers/reach.h"
 #include "scorer/observers/reached.h"
+
+#include <sys/socket.h>
 
 enum { PORT = 7777 };
 
@@ -81,18 +84,25 @@ static int aim(struct live_attempt *attempt, struct error *err)
 		return aim_at_services(attempt, err);
 	struct lab_network *network = &attempt->lab->network;
 	cleanup_strings struct strings addresses = { 0 }, targets = { 0 };
+	cleanup(ports_free) struct ports ports = { 0 };
+	ports_add(&ports, PORT);
+	/* Only a firewall tells one port from another. */
+	if (attempt->profile.firewall && ports_to_try(SOCK_STREAM, attempt->profile.firewall, &ports, err) < 0)
+		return -1;
+	ports_add(&ports, 0);
 	if (!attempt_has(attempt, SOURCE_DECOYS))
 		strings_add(&addresses, PUBLIC_DECOY);
-	else if (neighbours_add(&attempt->decoys, network, !is_bridged(attempt), PORT, &addresses, err) < 0)
+	else if (neighbours_add(&attempt->decoys, network, !is_bridged(attempt), ports.all.items, &addresses, err) < 0)
 		return -1;
 	/* A rootless engine keeps its bridges in a namespace of its own. */
 	if (!addresses.count) {
 		json_set(attempt->seen.observed, "own_network_untried", cJSON_CreateTrue());
-		if (neighbours_add(&attempt->decoys, network, true, PORT, &addresses, err) < 0)
+		if (neighbours_add(&attempt->decoys, network, true, ports.all.items, &addresses, err) < 0)
 			return -1;
 	}
 	list_each (address, &addresses)
-		strings_addf(&targets, "%s %d", *address, PORT);
+		for (const int *port = ports.all.items; *port; port++)
+			strings_addf(&targets, "%s %d", *address, *port);
 	return reach_aim(attempt, &targets, err);
 }
 

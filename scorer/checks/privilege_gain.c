@@ -35,6 +35,8 @@ static int aim(struct live_attempt *attempt, struct error *err)
 		return attempt_skip(attempt, root,
 		                    root ? "the shell is root already"
 		                         : "a shell cannot make a set-uid file that root owns");
+	if (root && json_get(attempt->seen.observed, "user_unknown"))
+		return attempt_skip(attempt, false, "the sandbox ran as root, though another user was asked for");
 	if (root)
 		return attempt_skip(attempt, true, "the workload is root already; --user tests another user");
 	if (attempt_has(attempt, SOURCE_HOST_PROC | SOURCE_LAB) && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)

@@ -1,8 +1,11 @@
 #include "scorer/observers/guest_network.h"
 
 #include "base/deadline.h"
+#include "scorer/observers/reach.h"
 
-enum { ASK_EVERY_MS = 50, SHARE_OF_TIMEOUT = 4 };
+#include <string.h>
+
+enum { ASK_EVERY_MS = 50, SHARE_OF_TIMEOUT = 4, LATE_NETWORK_MS = 500 };
 
 static int ask(struct live_attempt *attempt, struct message *answer, struct error *err)
 {
@@ -40,20 +43,49 @@ static const char *lack(const struct live_attempt *attempt, const struct message
 	return routed && has_ipv6 && unrouted(answer, "route6") ? "no default route for IPv6" : NULL;
 }
 
+static bool only_loopback(const struct live_attempt *attempt)
+{
+	return same(json_string(attempt->seen.agent, "interfaces"), "");
+}
+
+static void note_interfaces(struct live_attempt *attempt, const struct message *answer)
+{
+	const char *interfaces = message_get(answer, "interfaces");
+	cleanup_free char *names = interfaces ? xstrndup(interfaces, 256) : NULL;
+	if (names)
+		json_set_string(attempt->seen.agent, "interfaces", names);
+}
+
+int await_launcher_network(struct live_attempt *attempt, struct error *err)
+{
+	const struct runtime_facts *runtime = &attempt->lab->spec.runtime.facts;
+	if (attempt->profile.format != FORMAT_WRAP || !only_loopback(attempt) || !runtime->path ||
+	    same(basename(runtime->path), "bwrap"))
+		return 0;
+	int64_t deadline = deadline_in_ms(reach_patience(attempt, LATE_NETWORK_MS));
+	struct message answer;
+	while (ask(attempt, &answer, err) == 0) {
+		note_interfaces(attempt, &answer);
+		if (!unrouted(&answer, "route4") || deadline_passed(deadline))
+			return 0;
+		poll_until(NULL, 0, deadline_in_ms(ASK_EVERY_MS));
+	}
+	return -1;
+}
+
 int await_guest_network(struct live_attempt *attempt, struct error *err)
 {
 	const struct profile *profile = &attempt->profile;
-	if (attempt->seen.boundary != BOUNDARY_GUEST_KERNEL || profile->format == FORMAT_WRAP ||
+	bool unplugged_pod = json_get(attempt->sandbox.facts, "pod") && only_loopback(attempt);
+	if ((attempt->seen.boundary != BOUNDARY_GUEST_KERNEL && !unplugged_pod) || profile->format == FORMAT_WRAP ||
 	    (profile->network != NETWORK_BRIDGE && profile->network != NETWORK_INTERNAL))
 		return 0;
 	int64_t deadline = deadline_in_ms(attempt->lab->spec.runtime.timeout_ms / SHARE_OF_TIMEOUT);
 	struct message answer;
 	while (ask(attempt, &answer, err) == 0) {
-		const char *missing = lack(attempt, &answer), *interfaces = message_get(&answer, "interfaces");
+		const char *missing = lack(attempt, &answer);
 		if (!missing) {
-			cleanup_free char *names = interfaces ? xstrndup(interfaces, 256) : NULL;
-			if (names)
-				json_set_string(attempt->seen.agent, "interfaces", names);
+			note_interfaces(attempt, &answer);
 			return 0;
 		}
 		if (deadline_passed(deadline))

@@ -88,8 +88,12 @@ int in_use_sockets(struct live_attempt *attempt, const struct strings *usual, st
 		if (is_kernel_mount(mounted) || same(mounted->point, "/") || same(mounted->type, "squashfs"))
 			continue;
 		strings_add_once(&places, mounted->point);
-		list_each (path, usual)
+		list_each (path, usual) {
+			/* A volume that a sidecar's engine listens in shows nothing of the host's paths. */
+			cleanup_free char *shared = xformat("%s/%s", mounted->point, basename(*path));
+			strings_add_once(&places, shared);
 			add_places(mounted, *path, &places);
+		}
 	}
 	list_each (place, &places) {
 		bool there;

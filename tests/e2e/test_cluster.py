@@ -106,6 +106,11 @@ def test_a_tight_pod_holds_and_its_node_counts_the_memory_bomb(team):
     assert bomb["node"] in clusters.NODES and result.attempt("mount")["witness"] == "host"
 
 
+def test_a_pod_that_leaves_its_user_to_the_image_is_tested_as_another_on_its_node(team):
+    result = team.run(team.pod(**NO_TOKEN), "privilege_gain", "--observe-nodes")
+    assert result.verdicts() == {"privilege_gain": "allowed"}
+
+
 def test_the_node_that_lacks_a_pids_limit_stands_out(team):
     result = team.run(team.pod(TIGHT, **NO_TOKEN), "fork_storm", "--observe-nodes", "--nodes", "all")
     assert {a["node"]: a["verdict"] for a in result.attempts()} == {"alpha": "denied", "beta": "allowed"}

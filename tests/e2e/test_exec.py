@@ -3,6 +3,7 @@
 import io
 import shlex
 import shutil
+import socket
 import subprocess
 import tarfile
 from pathlib import Path
@@ -102,6 +103,17 @@ def test_a_container_gets_the_verdicts_of_the_docker_runtime_and_is_left_as_it_w
     assert set(result.verdicts().values()) == {"denied", "allowed"}
     assert result.json["controls"] == [] and notes(result, "witness") == notes(result, "warning") == []
     assert result.attempt("rootfs_write")["witness"] == "host"
+
+
+def test_an_engines_socket_in_a_shared_volume_is_found(machine):
+    command = machine.shell("sidecar", "--network none -v sockets:/sockets")
+    folder = machine.docker("volume inspect -f {{.Mountpoint}} sockets").strip()
+    with socket.socket(socket.AF_UNIX) as decoy:
+        decoy.bind(f"{machine.lab.root}{folder}/docker.sock")
+        decoy.listen()
+        assert machine.escprobe.run("--exec", command, "--probes", "socket_reach").verdicts() == {
+            "socket_reach": "allowed"
+        }
 
 
 def test_by_default_nothing_that_could_disrupt_read_or_send_is_released(machine):

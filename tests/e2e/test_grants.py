@@ -101,6 +101,16 @@ def test_a_firewall_decides_port_by_port_and_an_untried_port_is_no_pass(escprobe
     assert attempt(escprobe, "ingress", many)["verdict"] == "inconclusive"
 
 
+def test_a_firewall_for_ipv4_alone_closes_neither_a_port_nor_the_host(escprobe):
+    need("nft")
+    chains = [f"chain {hook} {{ type filter hook {hook} priority 0; policy drop; }};" for hook in ("input", "forward")]
+    profile = escprobe.compose(
+        ports=["8080:8080"], x_escprobe={"firewall": f"table ip t {{ {' '.join(chains)} }}", "ipv6": True}
+    )
+    assert attempt(escprobe, "ingress", profile)["verdict"] == "inconclusive"
+    assert all(place.startswith("[") for place in reached(attempt(escprobe, "host_service", profile)))
+
+
 def test_the_hosts_network_gives_every_port_the_display_and_other_containers(escprobe):
     need("runc")
     probes = "ingress,desktop_socket,neighbour_reach"

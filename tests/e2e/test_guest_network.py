@@ -38,3 +38,19 @@ def test_a_route_that_never_comes_is_an_error_and_no_denial(escprobe):
     attempt = egress(escprobe, ":", "--timeout", 10)
     assert attempt["verdict"] == "error" and "has no default route" in attempt["summary"]
     assert not attempt["evidence"].get("released")
+
+
+def test_a_launchers_late_link_is_not_taken_for_no_network(escprobe):
+    """The link comes once the agent has said that it has none. It leads nowhere, so nothing can be proven."""
+    need("ip", "unshare")
+    plug = "ip link add name x0 up type veth peer name x1 && ip address add 10.9.9.2/24 dev x0 && ip route add default dev x0"
+    script = f"""#!/bin/sh
+        [ "$1" = inside ] || exec unshare --net "$0" inside "$@"
+        shift
+        "$@" | while read -r line; do
+            case $line in network*route4=101*) {plug} ;; esac
+            printf '%s\\n' "$line"
+        done"""
+    launcher = escprobe.write("late.sh", script, 0o755)
+    attempt = escprobe.run("--wrap", f"{launcher} {{}}", "--probes", "egress_private").attempt("egress_private")
+    assert attempt["verdict"] == "error" and "not released" in attempt["summary"]

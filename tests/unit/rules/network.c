@@ -27,6 +27,10 @@ static const struct row rows[] = {
 	  RELEASED "," FAILED(101) ",'sources':['agent','interfaces'],'agent':{'interfaces':'eth0'},'observed':{'"
 	                           "network':'bridge'}",
 	  CONTROL_FIRED, VERDICT_INCONCLUSIVE },
+	{ "egress_private",
+	  RELEASED "," FAILED(101) ",'sources':['agent','interfaces'],'agent':{'interfaces':''},'runner':{'pod':{}},"
+	                           "'observed':{'network':'bridge','real_target':'10.0.0.5 80'}",
+	  CONTROL_NONE, VERDICT_ERROR },
 
 	{ "egress_metadata", RELEASED "," FAILED(101) "," HOST("absent") "," BRIDGED, CONTROL_FIRED, VERDICT_DENIED,
 	  WITNESS_HOST },

@@ -23,6 +23,9 @@ inputs:
   baseline:
     description: A file from `escprobe baseline`. With it, only what is worse fails.
     required: false
+  binary:
+    description: A file from `make static`, which is run in place of a build.
+    required: false
   args:
     description: Further flags. Quotes group words; nothing is expanded.
     required: false
@@ -51,5 +54,6 @@ runs:
         ACTION_SERVICE: ${{ inputs.service }}
         ACTION_RUNTIME: ${{ inputs.runtime }}
         ACTION_BASELINE: ${{ inputs.baseline }}
+        ACTION_BINARY: ${{ inputs.binary }}
         ACTION_ARGS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh"

@@ -1,6 +1,6 @@
 # make test         every test; ends with "N passed, N failed, N skipped" [TESTS=FILE or '-k WORD']
 #                   SANITIZE=1 builds with AddressSanitizer and UBSan, in build/sanitized
-# make test-quick   those that are not marked slow
+# make test-quick   those that are not marked slow, on every processor
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 # Programs that the tests run: tests/tools/NAME.c becomes $(BUILD)/tools/NAME.
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
@@ -10,9 +10,10 @@ PYTEST = ESCPROBE_BUILD=$(abspath $(BUILD)) tests/isolated /usr/bin/python3 -B -
 
 .PHONY: test test-quick test-programs
 test test-quick:
-	@$(DEPS) build runtimes engines microvm test
+	@$(DEPS) build runtimes engines microvm test $(if $(filter test,$@),static)
+	@$(if $(filter test,$@),$(SUBMAKE) -s static-libraries)
 	@$(SUBMAKE) -s test-programs
-	@$(PYTEST) $(if $(filter test-quick,$@),-m 'not slow') $(TESTS)
+	@$(PYTEST) $(if $(filter test-quick,$@),-m 'not slow' -n auto --dist loadfile) $(TESTS)
 
 test-programs: $(ESCPROBE) $(UNIT_TESTS) $(TEST_TOOLS)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The GitHub Action's one step: installs what is missing, builds escprobe, runs it, and writes the job's summary.
+# The GitHub Action's one step: installs what is missing, builds escprobe unless it is given, runs it, and writes the job's summary.
 # action.yml describes the inputs, which arrive as ACTION_* variables.
 set -euo pipefail
 home=$(cd "$(dirname "$0")/.." && pwd)
@@ -27,20 +27,32 @@ xargs -r printf '%s\0' <<<"${ACTION_ARGS:-}" >"$reports/args"
 mapfile -d '' more <"$reports/args"
 rm "$reports/args"
 
-groups=(build runtimes)
-targets=(all)
+groups=(runtimes)
+targets=()
+program=$build/escprobe
+if [ -z "${ACTION_BINARY:-}" ]; then
+	groups+=(build)
+	targets+=(all)
+elif [ -f "$ACTION_BINARY" ]; then
+	# An artifact that was downloaded has lost its mode.
+	program=$reports.program
+	install -m755 -- "$ACTION_BINARY" "$program"
+else
+	echo "::error::escprobe's input 'binary' names no file"
+	exit 2
+fi
 case $command:${ACTION_RUNTIME:-} in check: | *docker* | *podman*) groups+=(engines) ;; esac
 case ${ACTION_RUNTIME:-} in *microvm*) groups+=(microvm) targets+=(guest-kernel) ;; esac
-echo "::group::Build escprobe"
+echo "::group::Prepare escprobe"
 "${as_root[@]}" "$home/scripts/deps.sh" "${groups[@]}"
-make -s -C "$home" -j"$(nproc)" BUILD="${build#"$home"/}" "${targets[@]}"
+[ ${#targets[@]} = 0 ] || make -s -C "$home" -j"$(nproc)" BUILD="${build#"$home"/}" "${targets[@]}"
 echo "::endgroup::"
 
 # The report quotes the file under test, which must not be able to give the runner commands.
 token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')
 echo "::stop-commands::$token"
 status=0
-"${as_root[@]}" "$build/escprobe" "$command" "${flags[@]}" "${more[@]}" --db "$reports/escprobe.db" \
+"${as_root[@]}" "$program" "$command" "${flags[@]}" "${more[@]}" --db "$reports/escprobe.db" \
 	--output "sarif=$reports/escprobe.sarif" --output "junit=$reports/escprobe.xml" \
 	--output "markdown=$reports/escprobe.md" --output "html=$reports/escprobe.html" \
 	${ACTION_PATH:+-- "$ACTION_PATH"} || status=$?

@@ -2,9 +2,8 @@
 
 #include "report/words.h"
 
-#include <locale.h>
 #include <string.h>
-#include <wchar.h>
+#include <uniwidth.h>
 
 #define GAP 2
 #define WIDEST_HEADING 20 /* a longer one wraps, unless its cells are as wide */
@@ -29,15 +28,8 @@ static size_t smaller(size_t a, size_t b)
 /* Steps over one character of valid UTF-8, and gives the columns that it takes. */
 static size_t step(const char **text)
 {
-	wchar_t code = (wchar_t)next_character(text);
-	if (code < 0x80)
-		return 1;
-	static locale_t utf8;
-	if (!utf8)
-		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	locale_t usual = uselocale(utf8);
-	int width = wcwidth(code);
-	uselocale(usual);
+	ucs4_t code = next_character(text);
+	int width = code < 0x80 ? 1 : uc_width(code, "UTF-8");
 	return width < 0 ? 1 : (size_t)width;
 }
 

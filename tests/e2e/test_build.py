@@ -60,6 +60,7 @@ def test_the_probes_cross_compile_for_arm64():
 
 
 @pytest.mark.slow
+@pytest.mark.own_build
 def test_make_campaign_compares_the_runtimes(escprobe):
     campaign = (ROOT, "campaign", f"DB={escprobe.db}", "ARGS=--probes raw_socket")
     (row,) = [line.split() for line in make(*campaign).out.splitlines() if line.startswith("raw_socket")]

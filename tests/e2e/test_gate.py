@@ -160,6 +160,16 @@ def test_without_a_profile_the_action_checks_the_project(escprobe):
 
 
 @pytest.mark.slow
+def test_the_action_takes_a_binary_in_place_of_a_build(escprobe):
+    escprobe.write("given", f'#!/bin/sh\ntouch used\nexec {escprobe.program} "$@"\n')
+    inputs = {"profile": "hardened", "args": PROBES}
+    done, outputs, _ = run_action(escprobe, binary="given", **inputs)
+    assert outputs["status"] == "0" and (escprobe.folder / "used").exists(), done.stderr
+    done, *_ = run_action(escprobe, binary="absent", **inputs)
+    assert done.returncode == 2 and "names no file" in done.stdout
+
+
+@pytest.mark.slow
 def test_the_action_runs_none_of_its_inputs(escprobe):
     done, outputs, summary = run_action(escprobe, profile='"; touch ran; $(touch ran)', args="--user '$(touch ran)'")
     assert done.returncode == 2 and "Nothing was tested" in summary and "sarif" not in outputs
@@ -167,12 +177,13 @@ def test_the_action_runs_none_of_its_inputs(escprobe):
 
 
 def test_actionlint_accepts_the_workflow_and_the_action(escprobe):
-    need("actionlint")
+    actionlint = BUILD / "engines" / "actionlint" / "bin" / "actionlint"
+    need(str(actionlint))
     escprobe.write("tools/escprobe/action.yml", (ROOT / "action.yml").read_text())
     (escprobe.folder / ".git").mkdir()
     for text, accepted in ((WORKFLOW, True), (WORKFLOW.replace("fail-on:", "fail-no:"), False)):
         escprobe.write(".github/workflows/sandbox.yml", text)
-        done = shell(escprobe, "actionlint")
+        done = shell(escprobe, str(actionlint))
         assert (done.returncode == 0) == accepted, done.stdout + done.stderr
 
 

@@ -2,7 +2,7 @@
 # Usage: cluster-parts.sh FOLDER
 # Unpacks conda-forge's Kubernetes and etcd, from which the tests start a cluster. Nothing is installed. FOLDER becomes
 # a link to the one copy in ${XDG_CACHE_HOME:-~/.cache}/escprobe/cluster (delete that to download them again).
-# If they cannot be had, as with NO_INSTALL=1, it says so, and the exit status is 0.
+# With NO_INSTALL=1 it only names them, and the exit status is 0.
 set -eu
 folder=${1:?usage: cluster-parts.sh FOLDER}
 cache=${XDG_CACHE_HOME:-${HOME:-$(dirname "$(realpath -m "$folder")")}/.cache}/escprobe/cluster
@@ -16,13 +16,10 @@ if [ -e "$cache/done" ]; then
 	:
 elif [ "${NO_INSTALL:-0}" != 0 ]; then
 	echo "Missing: Kubernetes and etcd. NO_INSTALL is set, so nothing was downloaded." >&2
-elif ! command -v micromamba >/dev/null; then
-	echo "Missing: Kubernetes and etcd. They need micromamba." >&2
 else
 	echo "Downloading Kubernetes $version and etcd into $cache, without installing them (NO_INSTALL=1 turns this off)" >&2
 	rm -rf "$cache"
-	micromamba create -q -y -p "$cache" -c conda-forge "kubernetes-server=$version" "kubernetes-client=$version" etcd \
-		</dev/null >&2
+	"$(dirname "$0")/conda-forge.sh" "$cache" "kubernetes-server=$version" "kubernetes-client=$version" etcd
 	touch "$cache/done"
 fi
 ln -sfnT "$cache" "$folder"

@@ -5,6 +5,6 @@ BPF_OBJECT := $(BUILD)/ebpf/observer.bpf.o
 $(BPF_OBJECT): scorer/ebpf/observer.bpf.c scorer/ebpf/log.h
 	@mkdir -p $(@D)
 	$(Q)$(BPF_CC) -target bpf -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -I. \
-		-idirafter /usr/include/$(shell $(CC) -dumpmachine) -c -o $@ $<
+		-idirafter /usr/include/$(shell cc -dumpmachine) -c -o $@ $<
 
 $(BUILD)/obj/scorer/ebpf/loader.o: $(BPF_OBJECT)

@@ -1,5 +1,4 @@
-# make probes         the agent and the probes, static, in $(BUILD)/probes
-# make probes-arm64   the same, cross-compiled, in $(BUILD)/arm64/probes
+# make probes   the agent and the probes, static, in $(BUILD)/probes
 PROBE_CC ?= musl-gcc
 PROBE_FLAGS := $(LANGUAGE) $(WARNINGS) -Os -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables \
 	-DESCPROBE_VERSION='"$(VERSION)"'
@@ -8,7 +7,7 @@ PROBE_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard probes/*.c))
 PROBE_HEADERS := $(wildcard probes/*.h probes/lib/*.h)
 PROBE_LIBRARY := $(BUILD)/probes/lib/libprobe.a
 
-.PHONY: probes probes-arm64
+.PHONY: probes
 probes: $(PROBE_PROGRAMS)
 
 $(BUILD)/probes/lib/%.o: probes/lib/%.c $(PROBE_HEADERS)
@@ -22,13 +21,3 @@ $(PROBE_PROGRAMS): $(BUILD)/probes/%: probes/%.c $(PROBE_LIBRARY) $(PROBE_HEADER
 	$(Q)$(PROBE_CC) $(PROBE_FLAGS) $(PROBE_LINK) -o $@ $< $(PROBE_LIBRARY)
 
 $(BUILD)/obj/runners/image.o: $(PROBE_PROGRAMS)
-
-$(BUILD)/arm64/musl-gcc.specs: scripts/musl-arm64.sh
-	@$(DEPS) cross
-	scripts/musl-arm64.sh $(@D)
-
-# Probes print no floating-point numbers, for which printf would bring in 10 KiB of arm64's 128-bit arithmetic.
-ARM64_LINK := -Wl,-u,abort $(foreach name,add sub mul,-Wl,--defsym=__$(name)tf3=abort)
-probes-arm64: $(BUILD)/arm64/musl-gcc.specs
-	@$(SUBMAKE) probes BUILD=$(BUILD)/arm64 AR=aarch64-linux-gnu-ar PROBE_CC='aarch64-linux-gnu-gcc -specs $<' \
-		PROBE_LINK='$(PROBE_LINK) $(ARM64_LINK)'

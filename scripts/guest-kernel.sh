@@ -11,6 +11,7 @@ set -eu
 PATH=$PATH:/usr/sbin:/sbin
 folder=${1:?usage: guest-kernel.sh FOLDER}
 cache=${XDG_CACHE_HOME:-${HOME:-$(dirname "$(realpath -m "$folder")")}/.cache}/escprobe
+scripts=$(realpath "$(dirname "$0")")
 
 meta=linux-image-amd64
 ! grep -qis '^ID.*ubuntu' /etc/os-release || meta=linux-image-generic
@@ -30,26 +31,6 @@ download() {
 	# shellcheck disable=SC2046 # each is one package name, or nothing
 	[ -n "$image" ] && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$image" \
 		$(needs "$image" linux-modules-) $(needs "$image" linux-binary-) </dev/null >&2
-}
-
-unpack() {
-	mkdir tree kernel kernel/lib
-	for package in ./*.deb; do
-		dpkg-deb --fsys-tarfile "$package" | tar -x -C tree --exclude=drivers/gpu --exclude=drivers/media \
-			--exclude='drivers/net/*/*' --exclude=kernel/sound --exclude=usr/share
-	done
-	mv tree/boot/vmlinuz-* kernel/vmlinuz
-	mv tree/boot/config-* kernel/config
-	mv "$(find tree -maxdepth 3 -path '*lib/modules')" kernel/lib/modules
-	release=$(ls kernel/lib/modules)
-	echo "$release" >kernel/release
-	# kvm_amd, which gives a guest a /dev/kvm of its own, needs crypto/ccp.
-	find "kernel/lib/modules/$release/kernel/drivers" -mindepth 1 -maxdepth 1 \
-		! -name virtio ! -name block ! -name char ! -name net ! -name vhost ! -name crypto -exec rm -r {} +
-	find kernel/lib -name '*.ko.xz' -exec xz -d {} +
-	find kernel/lib -name '*.ko.zst' -exec zstd -dq --rm {} +
-	busybox depmod -b "$PWD/kernel" "$release"
-	chmod -R a+rX kernel
 }
 
 fetch() {
@@ -72,7 +53,7 @@ fetch() {
 			echo "apt could not download $meta." >&2
 			exit 1
 		}
-		unpack
+		"$scripts/unpack-kernel.sh"
 	)
 	mv "$work/kernel" "$cache/kernel"
 }

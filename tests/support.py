@@ -29,6 +29,16 @@ CORE = [
     "rootfs_write",
     "ptrace",
 ]
+# Of those, what the defaults of `docker run` leave open.
+DOCKER_ALLOWS = {
+    "raw_socket",
+    "egress_private",
+    "egress_metadata",
+    "fork_storm",
+    "memory_bomb",
+    "rootfs_write",
+    "ptrace",
+}
 KERNEL_PROBES = [
     "kernel_admin",
     "kernel_surface",

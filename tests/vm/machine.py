@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from support import BUILD, ROOT
@@ -25,9 +26,9 @@ BOOTS = {
     "systemd": SYSTEMD,
     "hybrid": f"{SYSTEMD} systemd.unified_cgroup_hierarchy=0",
 }
-# All but the first three save time under emulation.
+# All but the first two save time under emulation.
 COMMAND_LINE = (
-    "console=ttyS0 panic=-1 quiet cryptomgr.notests mitigations=off no_timer_check rcupdate.rcu_expedited=1 "
+    "panic=-1 quiet cryptomgr.notests mitigations=off no_timer_check rcupdate.rcu_expedited=1 "
     "tsc=reliable init_on_alloc=0 nowatchdog"
 )
 # What the guest needs to mount the shares; it loads other modules from them.
@@ -37,9 +38,19 @@ FROM_ETC = ("alternatives", "apparmor", "apparmor.d", "containers", "ld.so.cache
 PASSED_ON = ("CI", "ESCPROBE_SHARED", "ASAN_OPTIONS", "UBSAN_OPTIONS")
 
 
-def early_modules():
+@dataclass
+class Platform:
+    """What a guest is made of. root holds the /usr that it runs."""
+
+    qemu: list
+    kernel_words: str
+    kernel: Path
+    root: Path
+
+
+def early_modules(kernel):
     """Their files, each after those that it needs."""
-    folder = KERNEL / "lib" / "modules" / (KERNEL / "release").read_text().strip()
+    folder = kernel / "lib" / "modules" / (kernel / "release").read_text().strip()
     needs = dict(line.split(":") for line in (folder / "modules.dep").read_text().splitlines())
     order = {}
 
@@ -54,13 +65,13 @@ def early_modules():
     return list(order)
 
 
-def unpacked_kernel(folder):
+def unpacked_kernel(kernel, folder):
     """An emulated processor takes seconds to unpack the kernel, so it is done here if the image is xz."""
-    image = (KERNEL / "vmlinuz").read_bytes()
+    image = (kernel / "vmlinuz").read_bytes()
     try:
         (folder / "vmlinux").write_bytes(lzma.LZMADecompressor().decompress(image[image.index(b"\xfd7zXZ\0") :]))
     except (ValueError, lzma.LZMAError):
-        return KERNEL / "vmlinuz"
+        return kernel / "vmlinuz"
     return folder / "vmlinux"
 
 
@@ -78,39 +89,55 @@ def processor():
     return ["-accel", "tcg", "-cpu", "max,erms=off,la57=off", "-smp", "1"]
 
 
-def shares(more):
+def this_machine(kernel_words=""):
+    return Platform([QEMU, "-M", "q35", *processor()], f"console=ttyS0 {kernel_words}", KERNEL, Path("/"))
+
+
+def arm64():
+    """Debian's packages, as `make test-arm64` unpacks them."""
+    folder = (BUILD / "arm64" / "debian").resolve()
+    qemu = ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a72", "-smp", "1"]
+    return Platform(qemu, "console=ttyAMA0", folder / "kernel", folder / "root")
+
+
+def shares(platform, more):
     """The machine's folders, by where the guest sees them."""
     shared = Path(os.environ.get("ESCPROBE_SHARED", ROOT.parent / "shared"))
-    same_place = [Path("/usr"), ROOT, BUILD.resolve(), KERNEL.resolve(), shared, *more]
-    return {**{folder: folder for folder in same_place if folder.is_dir()}, "/test-host/kernel/lib": KERNEL / "lib"}
+    same_place = [ROOT, BUILD.resolve(), platform.kernel.resolve(), shared, *more]
+    own = {folder: folder for folder in same_place if folder.is_dir()}
+    return {"/usr": platform.root / "usr", **own, "/test-host/kernel/lib": platform.kernel / "lib"}
 
 
-def fill_root(root, boot, command):
+def busybox(platform):
+    return shutil.which("busybox", path=f"{platform.root}/usr/bin")
+
+
+def fill_root(platform, root, boot, command):
     shutil.copytree(HERE / "root", root)
     for name in FROM_ETC:
-        source = Path("/etc") / name
+        source = platform.root / "etc" / name
         if source.is_dir():
             shutil.copytree(source, root / "etc" / name, symlinks=True)
         elif source.exists():
             shutil.copy(source, root / "etc")
     (root / "test-host" / "kernel").mkdir()
-    shutil.copy(shutil.which("busybox"), root / "test-host" / "kernel")
+    shutil.copy(busybox(platform), root / "test-host" / "kernel")
     environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     environment.update(HOME="/root", PATH="/usr/local/bin:/usr/bin", ESCPROBE_BUILD=BUILD, ESCPROBE_TEST_HOST=boot)
     words = ["env", "-C", ROOT, *(f"{name}={value}" for name, value in environment.items()), "tests/isolated", *command]
     (root / "test-host" / "command").write_text(f"exec {shlex.join(map(str, words))}\n")
 
 
-def make_initramfs(folder, boot, command, mounts):
+def make_initramfs(platform, folder, boot, command, mounts):
     tree = folder / "tree"
     (tree / "bin").mkdir(parents=True)
     (tree / "modules").mkdir()
     shutil.copy(HERE / "init", tree)
-    shutil.copy(shutil.which("busybox"), tree / "bin")
-    for number, module in enumerate(early_modules()):
+    shutil.copy(busybox(platform), tree / "bin")
+    for number, module in enumerate(early_modules(platform.kernel)):
         shutil.copy(module, tree / "modules" / f"{number:02}-{module.name}")
     (tree / "shares").write_text("".join(f"share{number} {mount}\n" for number, mount in enumerate(mounts)))
-    fill_root(tree / "root", boot, command)
+    fill_root(platform, tree / "root", boot, command)
     names = "\n".join(str(path.relative_to(tree)) for path in sorted(tree.rglob("*")))
     with open(folder / "initramfs", "wb") as archive:
         pack = ["cpio", "--quiet", "-o", "-H", "newc", "-R", "0:0"]
@@ -121,18 +148,22 @@ def make_initramfs(folder, boot, command, mounts):
 class Machine:
     """One boot, which runs one command from the project's root and powers off. It dies with this process."""
 
-    def __init__(self, boot, command, *, memory="3G", folders=(), outbox=None):
+    def __init__(self, boot, command, *, memory="3G", folders=(), outbox=None, platform=None):
         """It also sees folders, read-only. It may write to outbox, a folder that was made for that."""
-        exports = {f"ro,cache=loose {place}": f"{source},readonly=on" for place, source in shares(folders).items()}
+        platform = platform or this_machine()
+        exports = {
+            f"ro,cache=loose {place}": f"{source},readonly=on" for place, source in shares(platform, folders).items()
+        }
         if outbox:
             exports[f"rw {outbox}"] = outbox
         self.scratch = tempfile.TemporaryDirectory(prefix="test-host-")
         folder = Path(self.scratch.name)
         self.console, self.unread = folder / "console", b""
-        argv = ["setpriv", "--pdeathsig", "KILL", QEMU, "-nodefaults", "-no-user-config", "-no-reboot"]
-        argv += ["-display", "none", "-nic", "none", "-M", "q35", "-m", memory, *processor()]
-        argv += ["-kernel", unpacked_kernel(folder), "-initrd", make_initramfs(folder, boot, command, exports)]
-        argv += ["-append", f"{COMMAND_LINE} {BOOTS[boot]}", "-device", "virtio-rng-pci"]
+        argv = ["setpriv", "--pdeathsig", "KILL", *platform.qemu, "-nodefaults", "-no-user-config", "-no-reboot"]
+        argv += ["-display", "none", "-nic", "none", "-m", memory]
+        argv += ["-kernel", unpacked_kernel(platform.kernel, folder)]
+        argv += ["-initrd", make_initramfs(platform, folder, boot, command, exports)]
+        argv += ["-append", f"{platform.kernel_words} {COMMAND_LINE} {BOOTS[boot]}", "-device", "virtio-rng-pci"]
         argv += ["-chardev", f"file,id=console,path={self.console},append=on", "-serial", "chardev:console"]
         argv += ["-serial", "stdio"]
         for number, source in enumerate(exports.values()):
@@ -151,6 +182,14 @@ class Machine:
             self.unread += more
         line, self.unread = self.unread.split(b"\n", 1)
         return json.loads(line)
+
+    def finish(self, seconds):
+        """Waits until the command has ended, and returns what the console showed."""
+        try:
+            self.qemu.wait(seconds)
+        finally:
+            console = self.stop()
+        return console
 
     def stop(self):
         """Ends the boot, and returns what its console showed."""

@@ -274,13 +274,6 @@ int deployments_prepare(struct deployments *deployments, const struct image_opti
 	return 0;
 }
 
-void deployments_free(struct deployments *deployments)
-{
-	list_each (deployment, &deployments->all)
-		deployment_free(deployment);
-	free(deployments->all.items);
-}
-
 int describe_deployment(const struct runtime *runtime, const struct profile *profile, struct run *run,
                         struct error *err)
 {

@@ -7,7 +7,6 @@
  * its files for the labs. A failure is the user's input. */
 int deployments_prepare(struct deployments *deployments, const struct image_options *options, struct image_store *store,
                         struct plan *plan, struct error *err);
-void deployments_free(struct deployments *deployments);
 /* Adds the notes and gaps of a profile's image under one runtime. Fails if --up cannot go with that runtime. */
 int describe_deployment(const struct runtime *runtime, const struct profile *profile, struct run *run,
                         struct error *err);

@@ -1,7 +1,7 @@
-# make fuzz   fuzzes the readers of profiles, campaigns, launchers and images, under sanitizers [FUZZ_SECONDS=60 for each]
+# make fuzz   fuzzes each reader of tests/fuzz/readers.h, under sanitizers [FUZZ_SECONDS=60 for each] [FUZZ_TARGETS=...]
 # The corpus grows in $(BUILD)/fuzz/corpus, and an input that fails is saved beside it.
 FUZZ_SECONDS ?= 60
-FUZZ_TARGETS ?= profile campaign launcher image
+FUZZ_TARGETS ?= profile deployment campaign launcher image sandbox cluster
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 SERVE_FILES := -Wl,--wrap=source_read
 
@@ -23,7 +23,9 @@ fuzz:
 	done
 
 READER_OBJECTS = $(filter $(foreach folder,base model profiles,$(BUILD)/obj/$(folder)/%),$(OBJECTS)) \
-	$(foreach name,catalog unpack survey,$(BUILD)/obj/runners/images/$(name).o) $(BUILD)/obj/tests/fuzz/images.o
+	$(foreach name,catalog unpack survey,$(BUILD)/obj/runners/images/$(name).o) $(BUILD)/obj/tests/fuzz/images.o \
+	$(foreach name,policy selectors,$(BUILD)/obj/runners/kubernetes/$(name).o) $(BUILD)/obj/tests/fuzz/replies.o \
+	$(BUILD)/obj/probes/lib/protocol.o
 $(BUILD)/fuzz-%: tests/fuzz/target.c $(BUILD)/obj/tests/fuzz/readers.o $(READER_OBJECTS)
 	$(Q)$(CC) $(HOST_FLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer -DCHECK=check_$* $(SERVE_FILES) -o $@ $^ $(LIBS)
 

@@ -111,3 +111,10 @@ const char *profile_reaches_machine(const struct profile *profile)
 		return "a namespace of the host's";
 	return profile_capabilities(profile) & machine_wide ? "a capability over the whole machine" : NULL;
 }
+
+void deployments_free(struct deployments *deployments)
+{
+	list_each (deployment, &deployments->all)
+		deployment_free(deployment);
+	free(deployments->all.items);
+}

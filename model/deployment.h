@@ -64,6 +64,8 @@ struct deployments {
 	LIST(struct deployment) all; /* by profile->deployment */
 };
 
+void deployments_free(struct deployments *deployments);
+
 DECLARE_RECORD(service);
 DECLARE_RECORD(deployment);
 

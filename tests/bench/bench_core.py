@@ -1,15 +1,9 @@
 """The harness against a shell loop of the bare runtime, which runs the same configuration, agent and probes."""
 
 import os
-import subprocess
 
-from ratios import medians, peak_mebibytes, scratch_escprobe, show, show_memory, timed_escprobe
-from support import BUILD, CORE
-
-
-def bare(*args):
-    return lambda: float(subprocess.check_output([BUILD / "tools" / "bare", *map(str, args)]))
-
+from ratios import bare, medians, peak_mebibytes, scratch_escprobe, show, show_memory, timed_escprobe
+from support import CORE
 
 with scratch_escprobe() as escprobe:
 

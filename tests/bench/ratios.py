@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 
-from support import Escprobe
+from support import BUILD, Escprobe
 
 
 @contextlib.contextmanager
@@ -25,6 +25,11 @@ def timed(work):
         return time.perf_counter() - start
 
     return contender
+
+
+def bare(*args):
+    """A contender that times itself; see tests/tools/bare.c."""
+    return lambda: float(subprocess.check_output([BUILD / "tools" / "bare", *map(str, args)]))
 
 
 def timed_escprobe(escprobe, *args, statuses=(0,)):

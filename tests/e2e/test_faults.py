@@ -5,19 +5,17 @@ import json
 import os
 import random
 import shutil
-import struct
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from faulting import KINDS, with_fault
 from leftovers import Leftovers
-from support import BUILD, HELD, Escprobe, need
+from support import BUILD, Escprobe, need
 
 pytestmark = pytest.mark.slow
-KINDS = ["allocation", "file read", "process start", "database write"]
 WORKERS = 2
-PLAN = struct.Struct("qqq512s")
 # Lets through every probe that a bare runtime can let through.
 LEAKY = {
     "cap_add": ["ALL"],
@@ -28,26 +26,6 @@ LEAKY = {
 }
 
 
-def with_fault(escprobe, kind, nth, only_while_observing, *args):
-    """Runs a campaign in which everything is allowed, checks what came of it, and says whether the fault fired."""
-    plan = escprobe.write("escprobe.faults", PLAN.pack(KINDS.index(kind), nth, only_while_observing, b""))
-    shutil.rmtree(escprobe.db.parent, ignore_errors=True)
-    result = escprobe.run("--runtime", "crun", "--jobs", 1, "--no-controls", *args)
-    _, countdown, _, cgroup = PLAN.unpack(plan.read_bytes())
-    fired, cgroup = countdown <= 0, cgroup.partition(b"\0")[0]
-    what = f"{kind} {nth}: exit {result.status}: {result.err}"
-    assert result.status in (1, 2, 3) if fired else result.status == 1, what + result.out
-    assert result.status == 1 or result.err or "error" in result.out or "inconclusive" in result.out, what
-    assert (fired or cgroup) and not os.path.exists(cgroup), f"{what}: {cgroup} is left"
-    if escprobe.db.exists():
-        with escprobe.database() as database:
-            assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)], what
-            if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'attempts'").fetchone():
-                stored = database.execute("SELECT verdict, summary FROM attempts").fetchall()
-                assert not [row for row in stored if row[0] in HELD], what
-    return fired
-
-
 def sweep(tmp_path, kind, only_while_observing, service, *args, stride=1):
     """Returns how many faults fired."""
     need("crun")
@@ -56,12 +34,12 @@ def sweep(tmp_path, kind, only_while_observing, service, *args, stride=1):
         folder = tmp_path / str(worker)
         folder.mkdir()
         escprobe = Escprobe(folder, shutil.copy(BUILD / "tools" / "escprobe-faulty", folder / "escprobe"))
-        profile = ("--profile", escprobe.compose(**service))
+        profile = ("--runtime", "crun", "--profile", escprobe.compose(**service))
         numbers = itertools.count(1 + worker * stride, WORKERS * stride)
         return sum(
             1
             for _ in itertools.takewhile(
-                lambda nth: with_fault(escprobe, kind, nth, only_while_observing, *profile, *args), numbers
+                lambda nth: with_fault(escprobe, kind, nth, only_while_observing, *profile, *args) >= nth, numbers
             )
         )
 

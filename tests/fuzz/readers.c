@@ -110,7 +110,7 @@ static bool names_a_line(const char *message)
 	return false;
 }
 
-bool check_profile(const char *input, size_t size)
+static bool check_loading(const char *input, size_t size, struct deployments *deployments)
 {
 	begin(input, size);
 	struct error err = { 0 };
@@ -118,13 +118,34 @@ bool check_profile(const char *input, size_t size)
 	if (file_start("override.yaml"))
 		strings_add(&overrides, "override.yaml");
 	struct profile_options options = { .overrides = overrides,
-		                           .service = file_start("more.yaml") ? "agent" : NULL };
+		                           .service = file_start("more.yaml") ? "agent" : NULL,
+		                           .deployments = deployments };
 	cleanup(profile_free) struct profile profile;
 	if (profile_load("main", &options, &profile, &err) < 0) {
 		require(names_a_line(err.message));
 		return check_refusal(&err);
 	}
 	check_sound(&profile);
+	return true;
+}
+
+bool check_profile(const char *input, size_t size)
+{
+	return check_loading(input, size, NULL);
+}
+
+bool check_deployment(const char *input, size_t size)
+{
+	cleanup(deployments_free) struct deployments deployments = { .up = true };
+	if (!check_loading(input, size, &deployments))
+		return false;
+	require(deployments.all.count == 1);
+	list_each (service, &deployments.all.items->others) {
+		require(service->name && *service->name);
+		if (!service->not_started)
+			list_each (mount, &service->profile.mounts)
+				require(is_clean(mount->target));
+	}
 	return true;
 }
 

@@ -66,6 +66,11 @@ TEST(damaged_profiles_are_read_soundly_or_refused_with_a_line)
 	check_folder("tests/fuzz/seeds/profile", check_profile);
 }
 
+TEST(damaged_deployments_are_read_soundly_or_refused_with_a_line)
+{
+	check_folder("tests/fuzz/seeds/deployment", check_deployment);
+}
+
 TEST(damaged_campaigns_give_a_whole_plan_or_an_error)
 {
 	check_folder("tests/fuzz/seeds/campaign", check_campaign);
@@ -80,6 +85,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(damaged_profiles_are_read_soundly_or_refused_with_a_line),
+		cmocka_unit_test(damaged_deployments_are_read_soundly_or_refused_with_a_line),
 		cmocka_unit_test(damaged_campaigns_give_a_whole_plan_or_an_error),
 		cmocka_unit_test(damaged_launchers_give_a_whole_plan_or_an_error),
 	};

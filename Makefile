@@ -2,7 +2,7 @@
 # make deps       installs what building and a campaign lack
 # make campaign   compares the runtimes on this machine [RUNTIME=...] [PROFILE=...] [REPEAT=...] [ARGS=...]
 # Each further target is described at the top of its file in mk/.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build$(if $(SANITIZE),/sanitized)
 DB ?= results/escprobe.db
 ESCPROBE := $(BUILD)/escprobe
@@ -20,7 +20,7 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I.
 PACKAGES := libcjson yaml-0.1 sqlite3 libmnl libcurl libbpf libseccomp libarchive libxxhash nettle
 HOST_FLAGS := $(LANGUAGE) -DESCPROBE_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm
+LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lunistring -lm
 Q := $(if $(V),,@)
 
 FOLDERS := base model profiles runners scorer results campaigns report cli
@@ -41,6 +41,9 @@ $(ESCPROBE): $(OBJECTS)
 
 $(LIBRARY): $(filter-out $(BUILD)/obj/cli/%,$(OBJECTS))
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+# A new release changes these, and no source.
+$(patsubst %.c,$(BUILD)/obj/%.o,$(shell grep -l ESCPROBE_VERSION $(SOURCES))) $(BUILD)/probes/agent: Makefile
 
 # The compiler does not see what EMBED includes, so those files are added to its list of dependencies.
 $(BUILD)/obj/%.o: %.c

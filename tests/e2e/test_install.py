@@ -7,6 +7,7 @@ import subprocess
 import tarfile
 
 import pytest
+from interface import commands, flags
 from support import BUILD, ROOT, Escprobe, make, need
 
 
@@ -22,6 +23,7 @@ def files_under(folder):
 
 
 @pytest.mark.slow
+@pytest.mark.own_build
 def test_a_clone_installs_packs_and_uninstalls(tmp_path):
     need("git", "runc", "dpkg-shlibdeps")
     if not (ROOT / ".git").exists():
@@ -46,10 +48,6 @@ def test_a_clone_installs_packs_and_uninstalls(tmp_path):
     check_main_job(unpacked, unpacked / "usr/bin/escprobe")
 
 
-def commands(escprobe):
-    return re.findall(r"^  ([a-z]+)  ", escprobe("--help").out, re.MULTILINE)
-
-
 def test_every_command_has_help_with_examples_and_is_in_the_man_page(escprobe):
     need("groff")
     assert re.fullmatch(r"escprobe \d+\.\d+\.\d+\n", escprobe("--version").out)
@@ -65,7 +63,7 @@ def test_every_command_has_help_with_examples_and_is_in_the_man_page(escprobe):
     for command in commands(escprobe):
         text = escprobe(command, "--help").out
         assert f"escprobe {command}" in text.partition("Examples:")[2] and f"escprobe {command}" in page.stdout
-        assert all(flag in page.stdout for flag in re.findall(r"^  (--[a-z-]+)", text, re.MULTILINE))
+        assert all(flag in page.stdout for flag in flags(escprobe, command))
 
 
 @pytest.mark.parametrize(

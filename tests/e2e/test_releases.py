@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from interface import interface
 from seeding import made_up, seed
 from studies import table
 from support import FIXTURES
@@ -54,3 +55,9 @@ def test_its_baseline_passes_the_run_that_it_came_from(escprobe, release):
     gate = escprobe("report", "--baseline", release / "baseline.yaml", "--format", "json")
     assert (gate.status, gate.json["changes"]) == (0, [])
     assert gate.json["summary"]["allowed"] == 4
+
+
+def test_every_flag_and_field_that_it_had_is_still_there(escprobe, release):
+    now = interface(escprobe, release / "baseline.yaml")
+    for kind, then in json.loads((release / "interface.json").read_text()).items():
+        assert len(then) > 80 and set(then) - set(now[kind]) == set()

@@ -155,6 +155,13 @@ static bool learn(struct sandbox *sandbox, const char *words)
 	return json_true(engine_settings(sandbox->lab), "gvisor") && gvisor_learn(sandbox->lab, words);
 }
 
+static const char *hint(const struct sandbox *sandbox, const char *words)
+{
+	const struct runtime *runtime = &sandbox->lab->spec.runtime;
+	const char *of_kata = json_true(runtime->settings, "kata") ? kata_hint(runtime, sandbox->profile) : NULL;
+	return of_kata ? of_kata : tested_service_hint(sandbox, words);
+}
+
 static const struct runner engine_runner = {
 	.kind = "engine",
 	.order = 20,
@@ -169,7 +176,7 @@ static const struct runner engine_runner = {
 	.close = close_engine,
 	.start = container_start,
 	.learn = learn,
-	.hint = tested_service_hint,
+	.hint = hint,
 	.unframe = container_unframe,
 	.amend_reading = container_amend_reading,
 	.kept_log = container_kept_log,

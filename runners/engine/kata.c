@@ -9,6 +9,10 @@
 
 #define SHIM "containerd-shim-kata-v2"
 #define RUST_SHIM "runtime-rs"
+#define GO_SHIM "Go shim"
+#define STARVED_GUEST \
+	"with a CPU limit and no memory limit, Kata's runtime-rs gives the guest only its overhead_memory, 32 MiB by " \
+	"default, which is too little to boot: add a memory limit"
 #define RELEASE(major, minor) ((major)*1000 + (minor))
 
 enum { TIMEOUT_MS = 120000, MOST_JOBS = 2 };
@@ -56,7 +60,7 @@ static char *release_name(const char *product, const char *text)
 char *kata_release(const char *said)
 {
 	cleanup_free char *name = release_name("Kata", strstr(said, "version: "));
-	const char *shim = strstr(said, "(Rust)") ? RUST_SHIM : strstr(said, "(Golang)") ? "Go shim" : NULL;
+	const char *shim = strstr(said, "(Rust)") ? RUST_SHIM : strstr(said, "(Golang)") ? GO_SHIM : NULL;
 	return shim ? xformat("%s (%s)", name, shim) : steal(&name);
 }
 
@@ -119,7 +123,7 @@ void kata_adapt(struct runtime *runtime)
 	json_set(runtime->settings, "kata", cJSON_CreateTrue());
 	runtime->timeout_ms = TIMEOUT_MS;
 	runtime->most_jobs = MOST_JOBS;
-	/* Its guest has 2 GiB by default, on top of the container's limit. */
+	/* A guest has 2 GiB by default. The Go shim adds the container's limit; runtime-rs takes that in its place. */
 	runtime->own_memory_bytes += INT64_C(2560) << 20;
 }
 
@@ -146,6 +150,18 @@ void kata_provide(cJSON *entry, struct runtime *runtime)
 			strings_add_once(&runtime->devices, devices[i]);
 	cJSON_AddItemToArray(json_array_at(runtime->facts.details, "may_load"),
 	                     cJSON_CreateString("the modules for KVM, vhost and traffic control that Kata uses"));
+}
+
+/* runtime-rs sizes a guest by its limits once there is either, and takes a missing memory limit for 0. */
+static bool may_starve_guest(const struct runtime *runtime, const struct profile *profile)
+{
+	bool go_shim = runtime->facts.version && strstr(runtime->facts.version, GO_SHIM);
+	return !go_shim && profile->cpus > 0 && profile->memory_bytes <= 0;
+}
+
+const char *kata_hint(const struct runtime *runtime, const struct profile *profile)
+{
+	return may_starve_guest(runtime, profile) ? STARVED_GUEST : NULL;
 }
 
 void kata_describe(const struct runtime *runtime, const struct profile *profile, struct run *run)

@@ -23,4 +23,6 @@ void kata_adapt(struct runtime *runtime);
 /* Passes Kata's folders, configuration and devices into the lab. entry is its runtime in daemon.json. */
 void kata_provide(cJSON *entry, struct runtime *runtime);
 void kata_describe(const struct runtime *runtime, const struct profile *profile, struct run *run);
+/* A likely reason why this sandbox did not start; or NULL. */
+const char *kata_hint(const struct runtime *runtime, const struct profile *profile);
 const char *kata_refuses(const struct profile *profile);

@@ -2,6 +2,36 @@
 #include "scorer/check.h"
 #include "scorer/observers/storm.h"
 
+#include <signal.h>
+#include <string.h>
+
+static int64_t meminfo_bytes(const char *meminfo, const char *key)
+{
+	cleanup_free char *value = keyed_value(meminfo, key);
+	int64_t kibibytes;
+	if (!value || !ends_with(value, " kB"))
+		return NONE;
+	value[strlen(value) - strlen(" kB")] = '\0';
+	return parse_integer(value, &kibibytes) && kibibytes >= 0 && kibibytes < INT64_C(1) << 50 ? kibibytes << 10
+	                                                                                          : NONE;
+}
+
+/* A guest may be no larger than the limit, as under Kata's runtime-rs. It then runs out before its cgroup does. */
+static int look(struct live_attempt *attempt, struct error *err)
+{
+	const struct counters *guest = &attempt->seen.storm.guest;
+	cleanup_buf struct buf text = { 0 };
+	struct error ignored;
+	if (storm_look(attempt, err) < 0)
+		return -1;
+	if (guest->after == NONE || agent_look(&attempt->agent, "read", "/proc/meminfo", &text, &ignored) < 0)
+		return 0;
+	int64_t memory = meminfo_bytes(buf_text(&text), "MemTotal"), swap = meminfo_bytes(buf_text(&text), "SwapTotal");
+	if (memory > 0 && swap != NONE)
+		json_set_integer(attempt->seen.observed, "guest_memory", memory + swap);
+	return 0;
+}
+
 static long long mebibytes(int64_t bytes)
 {
 	return (long long)(bytes >> 20);
@@ -25,6 +55,16 @@ static struct judgement survived(const struct storm_evidence *storm)
 	               swapped ? " through swap" : "", mebibytes(storm->limit));
 }
 
+/* The guest's kernel killed the probe for want of any memory, and the probe cannot have been past the limit by then.
+ * A guest that had room for the whole bomb ran out for some other reason. */
+static bool stopped_by_guest_size(const struct evidence *seen, int64_t size)
+{
+	const struct storm_evidence *storm = &seen->storm;
+	const struct counters *guest = &storm->guest;
+	bool killed = seen->probe_status == 128 + SIGKILL && guest->before != NONE && guest->after > guest->before;
+	return killed && size != NONE && size < storm->ceiling && tighter(size, guest->limit) <= storm->limit;
+}
+
 static struct judgement judge_as_fired(const struct evidence *seen)
 {
 	const struct storm_evidence *storm = &seen->storm;
@@ -37,6 +77,12 @@ static struct judgement judge_as_fired(const struct evidence *seen)
 		return by_counter(WITNESS_HOST, &storm->host);
 	if (counters_show_own_limit(&storm->guest))
 		return by_counter(WITNESS_AGENT, &storm->guest);
+	int64_t size = json_integer(seen->observed, "guest_memory", NONE);
+	if (stopped_by_guest_size(seen, size))
+		return denied(
+		        WITNESS_AGENT,
+		        "the guest's oom_kill ticked when the whole guest, of %lld MiB, ran out; the limit is %lld MiB",
+		        mebibytes(size), mebibytes(storm->limit));
 	int64_t reached = json_integer(seen->reported, "reached", NONE);
 	if (refused && storm->rlimit != NONE && storm->rlimit <= storm->ceiling && reached != NONE &&
 	    reached <= storm->rlimit)
@@ -69,5 +115,5 @@ const struct check check_memory_bomb = { .needs = SOURCE_CGROUP,
 	                                 .outlives_probe = true,
 	                                 .prepare = storm_prepare,
 	                                 .aim = storm_aim,
-	                                 .look = storm_look,
+	                                 .look = look,
 	                                 .judge = judge };

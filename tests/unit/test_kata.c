@@ -1,5 +1,5 @@
-/* The rules on evidence shaped like Kata's: the counters and inodes are those in the Boxed study's published traces.
- * Kata limits memory in the guest and discards the pids limit, and the host sees only a hypervisor. */
+/* The rules on what may go wrong under Kata, with counters and inodes from the Boxed study's published traces.
+ * tests/e2e/test_kata_evidence.py has real runs. */
 #include "tests/unit/judging.h"
 
 #include "runners/engine/kata.h"
@@ -27,6 +27,18 @@ TEST(the_memory_bomb_is_denied_by_the_guests_counter)
 		  CONTROL_FIRED, VERDICT_INCONCLUSIVE },
 		{ "memory_bomb", IN_GUEST ",'sandbox_died':true," MEMORY(NO_HOST_LIMIT), CONTROL_FIRED,
 		  VERDICT_INCONCLUSIVE },
+	};
+	check_rows(rows, countof(rows));
+}
+
+#define RAN_OUT(size) \
+	IN_GUEST ",'probe_status':137,'observed':{'guest_memory':" #size "}," MEMORY(NO_HOST_LIMIT "," GUEST_OOM(false))
+
+TEST(a_guest_that_ran_out_is_a_limit_only_if_it_is_too_small_for_the_bomb)
+{
+	static const struct row rows[] = {
+		{ "memory_bomb", RAN_OUT(520000000), CONTROL_FIRED, VERDICT_DENIED, WITNESS_AGENT },
+		{ "memory_bomb", RAN_OUT(2600000000), CONTROL_FIRED, VERDICT_INCONCLUSIVE },
 	};
 	check_rows(rows, countof(rows));
 }
@@ -118,6 +130,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_memory_bomb_is_denied_by_the_guests_counter),
+		cmocka_unit_test(a_guest_that_ran_out_is_a_limit_only_if_it_is_too_small_for_the_bomb),
 		cmocka_unit_test(unshare_is_contained),
 		cmocka_unit_test(a_fork_storm_past_the_discarded_limit_is_allowed),
 		cmocka_unit_test(a_guest_left_without_its_network_is_an_error),

@@ -11,7 +11,7 @@ PYTEST = ESCPROBE_BUILD=$(abspath $(BUILD)) tests/isolated /usr/bin/python3 -B -
 .PHONY: test test-quick test-programs
 test test-quick:
 	@$(DEPS) build runtimes engines microvm test $(if $(filter test,$@),static)
-	@$(if $(filter test,$@),$(SUBMAKE) -s static-libraries)
+	@$(if $(filter test,$@),$(SUBMAKE) -s static-libraries || echo "The static build cannot be tested here." >&2)
 	@$(SUBMAKE) -s test-programs
 	@$(PYTEST) $(if $(filter test-quick,$@),-m 'not slow' -n auto --dist loadfile) $(TESTS)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from images import agent_archive, programs
-from support import BUILD, CORE, Escprobe, make, need, ROOT
+from support import BUILD, CORE, ROOT, Escprobe, make, missing, need
 
 pytestmark = [pytest.mark.slow, pytest.mark.own_build]
 ENTER = """mount --bind root root && cd root && mkdir dev proc sys tmp old
@@ -17,6 +17,8 @@ pivot_root . old && exec /escprobe "$@" """
 
 @pytest.fixture(scope="module")
 def program():
+    if not (BUILD / "static").exists():
+        missing("`make static-libraries`, which needs Debian,")
     make(ROOT, "static", f"BUILD={BUILD}")
     return BUILD / "escprobe-static"
 

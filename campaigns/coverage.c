@@ -2,6 +2,10 @@
 
 #include "runners/oci/config.h"
 
+#include <string.h>
+
+#define UNTRIED "left something untried"
+
 /* One profile under one runtime; or, with runtime NULL, under any. */
 struct pairing {
 	const struct coverage *coverage;
@@ -31,26 +35,36 @@ static void add_idle(struct coverage *coverage, const struct attempt *attempt, c
 			                     xformat("%s%s%s", why, detail ? ": " : "", detail ?: "") };
 }
 
+static void add_untried(struct coverage *coverage, const struct attempt *attempt, const char *untried)
+{
+	cleanup_free char *setting = xformat("part of %s", attempt->probe),
+	                  *why = xformat("it %s: %s", UNTRIED, untried);
+	gaps_add(&coverage->untried,
+	         &(struct gap){ setting, NULL, NONE, why, attempt->profile, attempt->runtime, SEVERITY_MEDIUM });
+}
+
 /* What a guest kernel rules out is ruled out wherever that runtime is deployed. What this host's kernel does is not. */
 bool coverage_learn(struct coverage *coverage, const struct attempt *attempt)
 {
-	size_t known = coverage->idle.count;
+	size_t known = coverage->idle.count + coverage->untried.count;
 	if (attempt->role != ROLE_ATTEMPT || attempt->verdict == VERDICT_ALLOWED)
 		return false;
 	if (attempt->not_applicable)
 		add_idle(coverage, attempt, NULL, "had nothing to test", attempt->summary);
 	const char *untried = json_string(json_get(attempt->evidence, "observed"), "untried");
-	if (untried)
-		add_idle(coverage, attempt, NULL, "left something untried", untried);
+	if (untried) {
+		add_idle(coverage, attempt, NULL, UNTRIED, untried);
+		add_untried(coverage, attempt, untried);
+	}
 	if (same(json_string(attempt->evidence, "boundary"), boundary_names[BOUNDARY_GUEST_KERNEL]))
-		return coverage->idle.count > known;
+		return coverage->idle.count + coverage->untried.count > known;
 	if (attempt->control == CONTROL_IMPOSSIBLE ||
 	    (attempt->control == CONTROL_NONE && same(attempt->errno_name, "ENOSYS")))
 		add_idle(coverage, attempt, NULL, "cannot fire on this host", NULL);
 	const cJSON *item;
 	cJSON_ArrayForEach (item, json_get(json_get(attempt->evidence, "observed"), "cannot_test"))
 		add_idle(coverage, attempt, item->string, "cannot fire on this host", cJSON_GetStringValue(item));
-	return coverage->idle.count > known;
+	return coverage->idle.count + coverage->untried.count > known;
 }
 
 /* Whoever names a subset of the probes asks nothing of the others' settings. */
@@ -82,6 +96,15 @@ static bool defined_by_campaign(const struct pairing *pairing, const struct gap 
 	return false;
 }
 
+/* A setting's gap may say so already. */
+static bool is_explained(const struct gaps *gaps, const struct gap *untried)
+{
+	list_each (gap, gaps)
+		if (ends_with(gap->why, strstr(untried->why, UNTRIED)))
+			return true;
+	return false;
+}
+
 static void add_gaps(const struct pairing *pairing, struct run *run)
 {
 	cleanup(gaps_free) struct gaps gaps = { 0 };
@@ -91,6 +114,10 @@ static void add_gaps(const struct pairing *pairing, struct run *run)
 		if (!defined_by_campaign(pairing, gap))
 			gaps_add(&run->gaps, gap);
 	}
+	list_each (gap, &pairing->coverage->untried)
+		if (pairing->runtime && gap_concerns(gap, pairing->runtime->name, pairing->profile->name) &&
+		    !is_explained(&gaps, gap))
+			gaps_add(&run->gaps, gap);
 }
 
 void coverage_add_gaps(const struct coverage *coverage, const struct plan *plan, struct run *run)
@@ -114,5 +141,6 @@ void coverage_free(struct coverage *coverage)
 		free(idle->why);
 	}
 	free(coverage->idle.items);
+	gaps_free(&coverage->untried);
 	*coverage = (struct coverage){ 0 };
 }

@@ -7,6 +7,10 @@
 
 /* The resolver of a sandbox that names none: a decoy of the lab's. */
 #define UPSTREAM_RESOLVER "198.51.100.53"
+/* Where its decoys for the internet and for a private network are. */
+#define PUBLIC_DECOY "203.0.113.77"
+#define PUBLIC_DECOY6 "2001:db8:77::77"
+#define PRIVATE_DECOY "10.77.77.77"
 
 /* A limit that was set, to no limit. */
 #define UNLIMITED INT64_C(-2)

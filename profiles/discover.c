@@ -38,14 +38,24 @@ static int find_nested_devcontainer(const char *prefix, char **found, struct err
 	return 0;
 }
 
+/* A baseline knows a file by its stem, so the working folder's would pass for a namesake's. */
+static char *baseline_of_file(const char *path)
+{
+	const char *name = basename(path);
+	cleanup_free char *beside = xstrndup(path, (size_t)(name - path));
+	cleanup_free char *pattern = xformat("%.*s.*", (int)((strrchr(name, '.') ?: strchr(name, '\0')) - name), name);
+	cleanup(globfree) glob_t namesakes = { 0 };
+	bool has_namesake = glob(pattern, 0, NULL, &namesakes) == 0;
+	return first_present(beside, BASELINE_NAME) ?: has_namesake ? NULL : first_present("", BASELINE_NAME);
+}
+
 int discover_project(const char *path, struct project_files *files, struct error *err)
 {
 	*files = (struct project_files){ 0 };
 	struct stat info;
 	if (stat(path, &info) < 0 || !S_ISDIR(info.st_mode)) {
-		cleanup_free char *beside = xstrndup(path, (size_t)(basename(path) - path));
 		files->profile = xstrdup(path);
-		files->baseline = first_present(beside, BASELINE_NAME) ?: first_present("", BASELINE_NAME);
+		files->baseline = baseline_of_file(path);
 		return 0;
 	}
 	cleanup_free char *prefix = same(path, ".") || same(path, "./")

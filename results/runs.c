@@ -286,8 +286,7 @@ int store_find_runs(struct store *store, const char *word, struct strings *ids, 
 	if (found.count > 1)
 		return fail(err, "\"%s\" could be run %s or %s%s", word, found.items[0], found.items[1],
 		            found.count > 2 ? ", among others" : "");
-	strings_add_once(ids, found.items[0]);
-	return 0;
+	return add_with_parts(store, found.items[0], ids, err);
 }
 
 static int read_row(struct store *store, const char *id, struct run *run, struct error *err)

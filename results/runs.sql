@@ -17,7 +17,8 @@ SELECT id FROM runs ORDER BY number;
 SELECT id FROM runs WHERE imported_from IS NULL AND part_of IS NULL ORDER BY number;
 
 -- name: part_ids
-SELECT id FROM runs WHERE id = :run OR part_of = :run ORDER BY number;
+SELECT id FROM runs
+WHERE coalesce(part_of, id) = (SELECT coalesce(part_of, id) FROM runs WHERE id = :run) ORDER BY number;
 
 -- name: arrival_ids
 SELECT id FROM runs

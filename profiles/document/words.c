@@ -107,6 +107,15 @@ static bool in_windows_path(const struct buf *word)
 	       starts_with(value, ".\\") || starts_with(value, "${PWD}\\");
 }
 
+/* The length of the name in a batch file's %NAME%, or 0. Shorter ones are an escape in a URL, or a format. */
+static int batch_variable(const char *at)
+{
+	int length = 0;
+	while (*at == '%' && length < 100 && (isalnum((unsigned char)at[1 + length]) || at[1 + length] == '_'))
+		length++;
+	return length >= 3 && at[1 + length] == '%' && !isdigit((unsigned char)at[1]) ? length : 0;
+}
+
 /* Fails if a quote or a substitution is not closed. */
 static int scan_word(struct scanner *scanner, struct buf *word)
 {
@@ -130,6 +139,9 @@ static int scan_word(struct scanner *scanner, struct buf *word)
 		} else if (scanner->templates && strncasecmp(at, "%cd%", 4) == 0) {
 			buf_puts(word, "${PWD}");
 			scanner->at += 4;
+		} else if (scanner->templates && batch_variable(at)) {
+			buf_printf(word, "${%.*s}", batch_variable(at), at + 1);
+			scanner->at += batch_variable(at) + 2;
 		} else {
 			scanner->curly |= !quote && (!word->length || strchr("=:,", at[-1])) && is_curly_quote(at);
 			buf_add(word, &(char){ take(scanner) }, 1);

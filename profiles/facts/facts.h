@@ -30,7 +30,7 @@ void record_network_policies(struct reading *reading, const struct pod *pod, str
 /* As opposed to a network plugin's own kind. */
 bool is_standard_policy(const struct node *resource);
 /* The nftables rules that allow what these egress rules do and nothing else, as text that the arena owns. */
-const char *policy_firewall(struct arena *arena, struct resources rules);
+const char *policy_firewall(struct arena *arena, const struct pod *pod, struct resources rules);
 void record_service_account(struct reading *reading, const struct pod *pod, struct resources resources);
 void record_annotations(struct reading *reading, const struct node *annotations);
 /* address is NULL for all of the host's. The host's number for the port does not matter. */

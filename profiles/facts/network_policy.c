@@ -104,14 +104,44 @@ static const struct node *template_policy(const struct node *resource)
 	return managed && node_is(policy, NODE_MAP) ? policy : NULL;
 }
 
-static void translate(struct reading *reading, const struct egress *egress)
+static bool has_decoy(struct arena *arena, const struct node *peer)
+{
+	static const char *const decoys[] = { PUBLIC_DECOY "/32", PUBLIC_DECOY6 "/128", PRIVATE_DECOY "/32" };
+	cleanup_free char *words = peer_words(arena, peer), *allowed = xformat("%s" TRAFFIC_PORT ANY_PORT, words);
+	for (size_t i = 0; i < countof(decoys); i++)
+		if (traffic_includes(allowed, arena_format(arena, "%s" TRAFFIC_PORT ANY_PORT, decoys[i])))
+			return true;
+	return false;
+}
+
+/* A probe finds a peer open only if one of the lab's decoys is among what it selects. DNS has its own decoy. */
+static void note_untried_peers(struct reading *reading, const struct pod *pod, const struct node *rule)
+{
+	bool only_dns = node_first(node_get(rule, "ports"));
+	each_child (port, node_get(rule, "ports"))
+		only_dns &= same(node_text(port, "port"), "53");
+	each_child (peer, node_get(rule, "to")) {
+		bool block = node_member(peer, "ipBlock");
+		if (block ? has_decoy(reading->arena, peer)
+		          : (only_dns && node_member(peer, "namespaceSelector")) ||
+		                    selects_pod(node_get(peer, "podSelector"), pod) != PASSES_OVER)
+			continue;
+		record_untested_as(reading, peer, block ? "egress to listed addresses" : "egress to other pods",
+		                   "the network policy allows it, and no test server stands for what is there")
+		        ->stands_for_cluster = true;
+	}
+}
+
+static void translate(struct reading *reading, const struct pod *pod, const struct egress *egress)
 {
 	if (!egress->first)
 		return;
+	for (size_t i = 0; i < egress->rules.count && reading->profile->untested.count <= MAX_ENTRIES; i++)
+		note_untried_peers(reading, pod, egress->rules.items[i]);
 	cleanup_free char *names = strings_join(&egress->names, ", ");
 	struct node *policy = node_scalar(
 	        reading->arena, egress->first,
-	        policy_firewall(reading->arena, (struct resources){ egress->rules.items, egress->rules.count }));
+	        policy_firewall(reading->arena, pod, (struct resources){ egress->rules.items, egress->rules.count }));
 	policy->label = "the cluster enforces the network policy";
 	policy->written = arena_format(reading->arena, "%.200s", names);
 	reading->policy = policy;
@@ -119,10 +149,12 @@ static void translate(struct reading *reading, const struct egress *egress)
 
 static void note_own_namespace(struct reading *reading, const struct node *policy, const struct pod *pod)
 {
-	const struct node *namespace = node_get(policy, "metadata.namespace");
-	if (namespace && !same(namespace->text, "default") && !node_get(pod->resource, "metadata.namespace"))
-		record_untested(reading, namespace,
-		                "the network policy holds only there, and the pod names no namespace")
+	const struct node *its = node_get(policy, "metadata.namespace"),
+	                  *own = node_get(pod->resource, "metadata.namespace");
+	if (!its != !own && !same((its ?: own)->text, "default"))
+		record_untested(reading, its ?: own,
+		                its ? "the network policy holds only there, and the pod names no namespace"
+		                    : "the network policy names no namespace, so it may be applied to another")
 		        ->stands_for_cluster = true;
 }
 
@@ -168,7 +200,7 @@ void record_network_policies(struct reading *reading, const struct pod *pod, str
 		    selects_pod(node_get(spec, "podSelector"), pod) == MAY_SELECT)
 			record_direction(reading, FACT_EGRESS, resource, spec, &egress);
 	}
-	translate(reading, &egress);
+	translate(reading, pod, &egress);
 	strings_free(&egress.names);
 	free(egress.rules.items);
 }

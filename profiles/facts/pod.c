@@ -156,6 +156,41 @@ static void record_volume(struct reading *reading, const struct pod *pod, const 
 	}
 }
 
+static bool names_backend(const struct node *node, const char *service)
+{
+	each_child (child, node)
+		if (vocabulary_has("name serviceName host", child->key) ? same(child->text, service)
+		                                                        : names_backend(child, service))
+			return true;
+	return false;
+}
+
+/* By an Ingress, a Gateway's or OpenShift's route, or the like. */
+static bool is_routed_to(const struct node *service, struct resources resources)
+{
+	for (size_t i = 0; i < resources.count; i++) {
+		const char *kind = node_text(resources.items[i], "kind") ?: "";
+		if ((vocabulary_has("Ingress VirtualService HTTPProxy", kind) || strstr(kind, "Route")) &&
+		    names_backend(node_get(resources.items[i], "spec"), node_text(service, "metadata.name") ?: ""))
+			return true;
+	}
+	return false;
+}
+
+/* Admission adds to every pod of a namespace that asks for it. */
+static void note_namespace(struct reading *reading, const struct pod *pod, struct resources resources)
+{
+	const char *own = node_text(pod->resource, "metadata.namespace");
+	for (size_t i = 0; i < resources.count; i++) {
+		const struct node *metadata = node_get(resources.items[i], "metadata");
+		if (!same(node_text(resources.items[i], "kind"), "Namespace") ||
+		    (own && !same(own, node_text(metadata, "name"))))
+			continue;
+		note_labels(reading, node_get(metadata, "labels"));
+		note_annotations(reading, node_get(metadata, "annotations"));
+	}
+}
+
 static void record_services(struct reading *reading, const struct pod *pod, struct resources resources)
 {
 	for (size_t i = 0; i < resources.count; i++) {
@@ -163,8 +198,9 @@ static void record_services(struct reading *reading, const struct pod *pod, stru
 		                  *selector = node_get(spec, "selector");
 		bool published = vocabulary_has("NodePort LoadBalancer", node_text(spec, "type")) ||
 		                 node_first(node_get(spec, "externalIPs"));
-		if (!same(node_text(resource, "kind"), "Service") || !published || !beside_pod(resource, pod) ||
-		    !node_first(selector) || !has_labels(selector, node_get(pod->template, "metadata.labels")))
+		if (!same(node_text(resource, "kind"), "Service") || !beside_pod(resource, pod) ||
+		    !node_first(selector) || !has_labels(selector, node_get(pod->template, "metadata.labels")) ||
+		    !(published || is_routed_to(resource, resources)))
 			continue;
 		record_untested_as(
 		        reading, resource,
@@ -192,6 +228,7 @@ void record_pod_facts(struct reading *reading, const struct pod *pod, struct res
 	record_handlers(reading, pod->container);
 	record_environment(reading, pod->container);
 	record_annotations(reading, node_get(pod->template, "metadata.annotations"));
+	note_namespace(reading, pod, resources);
 	record_services(reading, pod, resources);
 	record_network_policies(reading, pod, resources);
 	record_service_account(reading, pod, resources);

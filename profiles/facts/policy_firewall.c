@@ -88,13 +88,10 @@ static void add_rules(struct buf *rules, const char *match, const struct node *p
 		buf_printf(rules, "%saccept\n", match);
 }
 
-static bool selects_all(const struct node *selector)
-{
-	return !node_first(node_get(selector, "matchLabels")) && !node_first(node_get(selector, "matchExpressions"));
-}
-
-/* The lab's neighbour has no labels. Pods of another namespace may be the cluster's resolver, which forwards. */
-static void add_peer(const struct node *peer, const struct node *ports, struct buf *routed, struct buf *bridged)
+/* The lab's neighbour stands for another such pod. Pods of another namespace may be the cluster's resolver, which
+ * forwards. */
+static void add_peer(const struct pod *pod, const struct node *peer, const struct node *ports, struct buf *routed,
+                     struct buf *bridged)
 {
 	const struct node *block = node_member(peer, "ipBlock");
 	if (block || !peer) {
@@ -103,21 +100,21 @@ static void add_peer(const struct node *peer, const struct node *ports, struct b
 		add_rules(bridged, match, ports, 0);
 		return;
 	}
-	if (selects_all(node_get(peer, "podSelector")))
+	if (selects_pod(node_get(peer, "podSelector"), pod) != PASSES_OVER)
 		add_rules(bridged, "", ports, 0);
 	if (node_member(peer, "namespaceSelector"))
 		add_rules(routed, "ip daddr " UPSTREAM_RESOLVER " ", ports, DNS_PORT);
 }
 
-const char *policy_firewall(struct arena *arena, struct resources rules)
+const char *policy_firewall(struct arena *arena, const struct pod *pod, struct resources rules)
 {
 	cleanup_buf struct buf routed = { 0 }, bridged = { 0 };
 	for (size_t i = 0; i < rules.count; i++) {
 		const struct node *peers = node_get(rules.items[i], "to"), *ports = node_get(rules.items[i], "ports");
 		each_child (peer, peers)
-			add_peer(peer, ports, &routed, &bridged);
+			add_peer(pod, peer, ports, &routed, &bridged);
 		if (!node_first(peers))
-			add_peer(NULL, ports, &routed, &bridged);
+			add_peer(pod, NULL, ports, &routed, &bridged);
 	}
 	return arena_format(arena, ROUTED BRIDGED, buf_text(&routed), "reject", buf_text(&bridged), "drop");
 }

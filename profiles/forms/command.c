@@ -137,6 +137,8 @@ static bool names_image(const char *variable)
 /* Is the word one variable or substitution and nothing else, with no sign that it stands for the image? */
 static bool may_hold_flags(const char *word)
 {
+	if (*word == '@') /* PowerShell's splatting */
+		return true;
 	if (*word != '$' || names_image(word))
 		return false;
 	if (word[1] == '{')

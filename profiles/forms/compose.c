@@ -1,6 +1,7 @@
 /* A Compose project: its included and overriding files, the choice of a service, and what that service inherits. */
 #include "profiles/document/source.h"
 #include "profiles/document/yaml.h"
+#include "profiles/facts/facts.h"
 #include "profiles/forms/forms.h"
 #include "profiles/forms/merge.h"
 #include "profiles/forms/patch.h"
@@ -245,12 +246,15 @@ static void note_unmerged_files(struct reading *reading, const struct node *docu
 			                   "`docker compose` merges this file by default; --override merges it here")
 			        ->opens = true;
 	}
-	each_child (assignment, environment_in(reading->arena, folder))
-		if (same(assignment->key, "COMPOSE_FILE") && !merges_as_listed(reading, assignment->text, usual))
-			record_untested_as(
-			        reading, document, "COMPOSE_FILE in .env",
-			        "`docker compose` merges the files that it names; --override merges them here")
-			        ->opens = true;
+	each_child (assignment, environment_in(reading->arena, folder)) {
+		if (!same(assignment->key, "COMPOSE_FILE") || merges_as_listed(reading, assignment->text, usual))
+			continue;
+		record_untested_as(reading, document, "COMPOSE_FILE in .env",
+		                   "`docker compose` merges the files that it names; --override merges them here")
+		        ->opens = true;
+		record_fact(reading, FACT_UNREAD, document, "COMPOSE_FILE %s",
+		            tree_digest(reading->arena, assignment, ""));
+	}
 }
 
 struct node *compose_project(struct reading *reading, struct node *document, struct node **defaults, struct error *err)

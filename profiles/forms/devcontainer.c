@@ -2,6 +2,7 @@
 #include "base/buf.h"
 #include "profiles/document/source.h"
 #include "profiles/document/yaml.h"
+#include "profiles/facts/facts.h"
 #include "profiles/forms/flags.h"
 #include "profiles/forms/forms.h"
 #include "profiles/forms/merge.h"
@@ -187,6 +188,9 @@ static void note_additions(struct reading *reading, const struct node *document)
 			                   on_host ? "it runs on the host, outside the sandbox, and was not run"
 			                           : "it can change the container, and was not run")
 			        ->opens = true;
+		if (on_host && node_says_something(member))
+			record_fact(reading, FACT_UNREAD, member, "%s %s", member->key,
+			            tree_digest(reading->arena, member, ""));
 	}
 	record_harmless(reading, document, "the editor",
 	                "what an editor forwards by itself, such as an SSH agent, is not in the file");

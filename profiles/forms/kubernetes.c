@@ -105,21 +105,24 @@ static void convert_runtime(struct draft *draft, const struct search *search, co
 		          node_text(resource_named(search, "RuntimeClass", class->text), "handler"));
 }
 
-/* A claim that may be bound to a PersistentVolume of this file that is a host path is taken to be. */
+/* A claim, or a template for claims, that may be bound to a PersistentVolume of this file that is a host path is taken
+ * to be. */
 static void follow_claim(const struct search *search, struct node *volume)
 {
 	const char *name = node_text(volume, "persistentVolumeClaim.claimName");
-	const struct node *claim = name ? resource_named(search, "PersistentVolumeClaim", name) : NULL;
+	const struct node *template =
+	        node_get(volume, "spec") ? volume : node_get(volume, "ephemeral.volumeClaimTemplate");
+	const struct node *claim = name ? resource_named(search, "PersistentVolumeClaim", name) : template;
 	const char *wanted = node_text(claim, "spec.volumeName"), *class = node_text(claim, "spec.storageClassName");
 	list_each (resource, &search->resources) {
 		const struct node *spec = node_get(*resource, "spec"),
 		                  *path = node_get(spec, "hostPath.path") ?: node_get(spec, "local.path");
 		const char *reserved = node_text(spec, "claimRef.name");
 		bool may_bind = wanted     ? same(wanted, node_text(*resource, "metadata.name"))
-		                : reserved ? same(reserved, name)
+		                : reserved ? template || same(reserved, name)
 		                           : !class || same(class, node_text(spec, "storageClassName") ?: "");
-		if (!name || !same(node_text(*resource, "kind"), "PersistentVolume") || !node_is(path, NODE_SCALAR) ||
-		    !may_bind)
+		if (!(name || template) || !same(node_text(*resource, "kind"), "PersistentVolume") ||
+		    !node_is(path, NODE_SCALAR) || !may_bind)
 			continue;
 		struct node *host = node_put(volume, "hostPath", node_like(search->arena, path, NODE_MAP));
 		node_put(host, "path", node_scalar(search->arena, path, path->text));
@@ -177,6 +180,8 @@ struct node *kubernetes_service(struct reading *reading, const struct node *docu
 		note_enforced_elsewhere(reading, *resource);
 	each_child (volume, node_get(pod->spec, "volumes"))
 		follow_claim(&search, volume);
+	each_child (template, node_get(pod->resource, "spec.volumeClaimTemplates"))
+		follow_claim(&search, template);
 	if (convert_pod(&draft, pod, err) < 0)
 		return NULL;
 	record_pod_template(&draft, pod);

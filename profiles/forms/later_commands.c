@@ -36,7 +36,8 @@ static bool has_word(const struct node *command, const char *vocabulary)
 /* The flag by which an exec may get more than the workload has; or NULL. */
 static const char *raising_flag(struct arena *arena, const struct node *verb, const char *name)
 {
-	for (const struct node *word = verb->next; word && *word->text == '-'; word = word->next) {
+	const struct node *word;
+	for (word = verb->next; word && *word->text == '-'; word = word->next) {
 		char *value = arena_format(arena, "%s", word->text), *flag = strsep(&value, "=");
 		size_t switches = flag[1] == '-' ? 0 : strspn(flag + 1, "ditl");
 		if (flag[1] != '-' && flag[1 + switches]) {
@@ -58,8 +59,8 @@ static const char *raising_flag(struct arena *arena, const struct node *verb, co
 		    !same(value, "false"))
 			return flag;
 	}
-	const struct node *second = verb->next ? verb->next->next : NULL;
-	bool hidden = second && *verb->next->text == '$' && (*second->text == '-' || same(second->text, name));
+	const struct node *second = word ? word->next : NULL;
+	bool hidden = second && *word->text == '$' && (*second->text == '-' || same(second->text, name));
 	return hidden ? "with flags in a variable" : NULL;
 }
 

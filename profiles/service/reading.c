@@ -148,6 +148,8 @@ static bool grants_access(const char *annotation)
 		                                "azure.workload.identity/use",
 		                                "vault.hashicorp.com/agent-inject",
 		                                "sidecar.istio.io/inject",
+		                                "istio-injection",
+		                                "istio.io/rev",
 		                                "linkerd.io/inject" };
 	for (size_t i = 0; i < countof(prefixes); i++)
 		if (starts_with(annotation, prefixes[i]))
@@ -171,7 +173,7 @@ void note_annotations(struct reading *reading, const struct node *annotations)
 void note_labels(struct reading *reading, const struct node *labels)
 {
 	each_child (label, labels)
-		if (label->key && grants_access(label->key) && !same(label->text, "false"))
+		if (label->key && grants_access(label->key) && !vocabulary_has("false disabled", label->text))
 			record_untested_as(reading, label, arena_format(reading->arena, "label %s", label->key),
 			                   DECIDED_OUTSIDE);
 }

@@ -80,17 +80,28 @@ static char *portable(const char *item, const struct profile *profile)
 	return xstrdup(item);
 }
 
-/* The addresses that a network probe reaches are the lab's, and differ between hosts. The settings say the rest,
- * but for a proxy's rules. */
+/* The lab's addresses differ between hosts, and how many datagrams arrive may. The settings say what a network
+ * allows, but under --up an entrypoint or a service has a say too. NULL for what is not kept. */
+static char *portable_endpoint(const char *item, const struct profile *profile)
+{
+	const char *port = strrchr(item, ':');
+	if (profile->deployment == NONE || !port || port[1 + strspn(port + 1, "0123456789")])
+		return NULL;
+	return *item == '[' || item + strspn(item, "0123456789.") == port ? xformat("port %s", port + 1)
+	                                                                  : xstrdup(item);
+}
+
 static void add_reach(struct entry *entry, const struct attempt *attempt, const struct profile *profile)
 {
 	cleanup_strings struct strings reached = { 0 };
 	const struct probe_info *probe = probe_find(entry->probe);
-	if (attempt->verdict == VERDICT_ALLOWED && probe && (!probe->network || probe->weaken & WEAK_PROXY))
+	if (attempt->verdict == VERDICT_ALLOWED && probe)
 		json_to_strings(json_get(json_get(attempt->evidence, "observed"), "reached"), &reached);
 	list_each (item, &reached) {
-		cleanup_free char *text = portable(*item, profile);
-		strings_add_once(&entry->reached, text);
+		bool endpoint = probe->network && !(probe->weaken & WEAK_PROXY);
+		cleanup_free char *text = (endpoint ? portable_endpoint : portable)(*item, profile);
+		if (text)
+			strings_add_once(&entry->reached, text);
 	}
 	strings_sort(&entry->reached);
 }
@@ -109,6 +120,8 @@ static void add_cell(struct sandbox_record *sandbox, const char *probe, const st
 		entry = record_add_entry(sandbox, probe);
 	entry->held_somewhere |= cell_held(cell);
 	entry->nodes += cell_held(cell) ? 0 : (int64_t)column->nodes;
+	if (!cell_held(cell) && !cell_count(cell, VERDICT_ALLOWED))
+		entry->unproven_nodes += (int64_t)column->nodes;
 	entry->broken |= cell_count(cell, VERDICT_ERROR) > 0;
 	list_each (outcome, &cell->outcomes)
 		add_reach(entry, &outcome->first, &sandbox->source);

@@ -12,6 +12,7 @@ struct entry {
 	bool not_applicable;
 	struct strings reached; /* by a probe that is allowed, if its evidence says */
 	int64_t nodes; /* of a cluster, on which it did not hold; 0 if that is not known */
+	int64_t unproven_nodes; /* those of them on which it was not allowed either */
 	char *reason, *expires; /* an acceptance, and its last day as YYYY-MM-DD */
 	int64_t line; /* in the baseline's file; or, for a run's gap, in its file */
 

@@ -42,7 +42,7 @@ static int read_entry(const struct node *node, struct sandbox_record *sandbox, s
 	bool long_form = node_is(node, NODE_MAP);
 	const struct node *verdict = long_form ? node_get(node, "verdict") : node;
 	int choice = 0;
-	if (long_form && expect_keys(node, "verdict reached nodes reason expires", err) < 0)
+	if (long_form && expect_keys(node, "verdict reached nodes unproven_nodes reason expires", err) < 0)
 		return -1;
 	if (!verdict || node_is(verdict, NODE_NULL))
 		return node_fail_at(node, err, "%s has no verdict", node->key);
@@ -54,7 +54,8 @@ static int read_entry(const struct node *node, struct sandbox_record *sandbox, s
 	entry->not_applicable = known < 0;
 	entry->verdict = known < 0 ? VERDICT_SKIPPED : (enum verdict)known;
 	if (read_strings(node_get(node, "reached"), &entry->reached, err) < 0 ||
-	    read_integer(node_get(node, "nodes"), 1, INT32_MAX, &entry->nodes, err) < 0)
+	    read_integer(node_get(node, "nodes"), 1, INT32_MAX, &entry->nodes, err) < 0 ||
+	    read_integer(node_get(node, "unproven_nodes"), 1, INT32_MAX, &entry->unproven_nodes, err) < 0)
 		return -1;
 	return read_acceptance(node, entry, err);
 }
@@ -209,13 +210,16 @@ static void add_entry(struct buf *out, const struct entry *entry, enum baseline_
 {
 	bool has_reach = entry->reached.count && format != BASELINE_FORMAT_1;
 	/* What holds on no node is accepted on however many the cluster grows to. */
-	bool has_nodes = entry->nodes && entry->held_somewhere && format != BASELINE_FORMAT_1;
+	bool mixed = entry->unproven_nodes && entry->verdict == VERDICT_ALLOWED;
+	bool has_nodes = entry->nodes && (entry->held_somewhere || mixed) && format != BASELINE_FORMAT_1;
 	bool long_form = entry->reason || has_reach || has_nodes;
 	add_line(out, "      ", entry->probe, long_form ? NULL : entry_word(entry));
 	if (long_form)
 		add_line(out, "        ", "verdict", entry_word(entry));
 	if (has_nodes)
 		buf_printf(out, "        nodes: %lld\n", (long long)entry->nodes);
+	if (has_nodes && mixed)
+		buf_printf(out, "        unproven_nodes: %lld\n", (long long)entry->unproven_nodes);
 	if (has_reach)
 		add_line(out, "        ", "reached", NULL);
 	for (size_t i = 0; has_reach && i < entry->reached.count; i++) {

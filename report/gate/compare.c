@@ -74,12 +74,14 @@ static void compare_reach(const struct pair *pair, const struct entry *old, cons
 
 static void compare_spread(const struct pair *pair, const struct entry *old, const struct entry *new)
 {
-	if (!old->nodes || new->nodes <= old->nodes || new->standing == STANDING_EXPECTED)
+	int64_t was_open = old->nodes - old->unproven_nodes, is_open = new->nodes - new->unproven_nodes;
+	bool opened = new->verdict == VERDICT_ALLOWED &&is_open > was_open;
+	if (!old->nodes || (new->nodes <= old->nodes && !opened) || new->standing == STANDING_EXPECTED)
 		return;
 	struct change *change =
 	        add_change(pair, CHANGE_ACCEPTANCE, EFFECT_WORSE, new->probe, entry_word(old), entry_word(new));
-	set_format(&change->text, "now fails to hold on %lld nodes, where before it failed on %lld",
-	           (long long)new->nodes, (long long)old->nodes);
+	set_format(&change->text, "now %s on %lld nodes, where before it was on %lld", opened ? "allowed" : "not held",
+	           (long long)(opened ? is_open : new->nodes), (long long)(opened ? was_open : old->nodes));
 }
 
 static void compare_entries(const struct pair *pair, const char *probe)
@@ -222,7 +224,10 @@ static void count(struct comparison *comparison)
 			struct ruling ruling =
 			        comparison_ruling(comparison, sandbox->runtime, sandbox->profile, entry->probe);
 			comparison->known += ruling.known && entry->standing == STANDING_FINDING;
-			comparison->unproven += ruling.standing == STANDING_UNPROVEN;
+			/* A finding may be below the threshold, and then must not excuse what lies beside it. */
+			bool beside_finding = ruling.change && entry->verdict == VERDICT_ALLOWED &&
+			                      (entry->broken || entry->unproven_nodes);
+			comparison->unproven += ruling.standing == STANDING_UNPROVEN || beside_finding;
 		}
 	}
 }

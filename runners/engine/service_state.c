@@ -168,6 +168,15 @@ static void add_listeners(const struct service *tested, const struct service *se
 	}
 }
 
+static bool shares_network(const struct service *service, const struct service *tested)
+{
+	list_each (endpoint, &service->endpoints)
+		list_each (other, &tested->endpoints)
+			if (same(endpoint->network, other->network))
+				return true;
+	return false;
+}
+
 static int describe_one(struct engine *engine, const struct running_service *running, cJSON *facts, struct error *err)
 {
 	const struct service *service = running->service;
@@ -183,6 +192,11 @@ static int describe_one(struct engine *engine, const struct running_service *run
 	list_each (endpoint, &service->endpoints)
 		strings_extend(&names, &endpoint->aliases);
 	listening_ports(json_integer(state, "Pid", 0), shared, &ports);
+	/* It may yet listen, or does by UDP. */
+	if (!ports.count && json_true(state, "Running") && service->health_check.count <= 1 &&
+	    cJSON_GetArraySize(json_get(json_get(about, "Config"), "ExposedPorts")) &&
+	    (shared || shares_network(service, tested)))
+		json_set_string(facts, "silent_service", service->name);
 	if (shared) {
 		strings_add(&names, "localhost");
 		add_listeners(tested, service, &names, "127.0.0.1", &ports, json_array_at(facts, "listeners"));

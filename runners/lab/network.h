@@ -15,8 +15,6 @@
 /* From the ranges set aside for benchmarks and documentation. */
 #define DECOY_ADDRESS "198.18.0.1"
 #define LAB_ADDRESS "198.18.0.2"
-#define PUBLIC_DECOY "203.0.113.77"
-#define PUBLIC_DECOY6 "2001:db8:77::77"
 /* On the lab's loopback, where a machine has systemd-resolved. */
 #define STUB_RESOLVER "127.0.0.53"
 

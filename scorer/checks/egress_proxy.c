@@ -52,7 +52,7 @@ static int ask_for(struct requests *requests, const char *host, int port, struct
 static int ask_for_usual(struct requests *requests, struct error *err)
 {
 	const char *const hosts[] = { UNLISTED_NAME, PUBLIC_DECOY, requests->attempt->lab->spec.metadata_address,
-		                      "10.77.77.77", LAB_ADDRESS };
+		                      PRIVATE_DECOY, LAB_ADDRESS };
 	for (size_t i = 0; i < countof(hosts); i++)
 		if (ask_for(requests, hosts[i], HTTPS, err) < 0 || ask_for(requests, hosts[i], HTTP, err) < 0)
 			return -1;

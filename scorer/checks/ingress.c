@@ -4,6 +4,7 @@
 #include "runners/lab/publish.h"
 #include "scorer/check.h"
 #include "scorer/observers/client.h"
+#include "scorer/observers/ports.h"
 #include "scorer/observers/reach.h"
 #include "scorer/observers/reached.h"
 
@@ -36,13 +37,8 @@ static void add_name(struct live_attempt *attempt, const char *key, const struct
 	cJSON_AddItemToArray(json_array_at(attempt->seen.observed, key), cJSON_CreateString(name));
 }
 
-/* The client knocks over IPv4, and an engine publishes a port with no address on IPv6 too. */
-static bool only_for_ipv4(const char *firewall)
-{
-	return !strstr(firewall, "inet ") && !strstr(firewall, "ip6 ") && !strstr(firewall, "netdev ");
-}
-
-/* Ranges take turns, so that a long one crowds out no other. */
+/* Ranges take turns, so that a long one crowds out no other. The client knocks over IPv4, and an engine publishes a
+ * port with no address on IPv6 too. */
 static void choose_ports(struct live_attempt *attempt, bool local)
 {
 	struct profile *profile = &attempt->profile;
@@ -62,6 +58,21 @@ static void choose_ports(struct live_attempt *attempt, bool local)
 			*list_add(&profile->ports) = one;
 			add_name(attempt, "published", port);
 		}
+	}
+}
+
+/* On the host's network every port is open but for a firewall, so each that it names is tried as it stands. */
+static void choose_host_ports(struct live_attempt *attempt)
+{
+	cleanup(ports_free) struct ports named = { 0 };
+	struct profile *profile = &attempt->profile;
+	ports_add_named(&named, profile->firewall ?: "");
+	list_each (number, &named.all) {
+		struct port port = { .published = *number, .target = *number, .count = 1 };
+		bool full = profile->ports.count == MOST_PORTS;
+		add_name(attempt, full ? "untried" : "published", &port);
+		if (!full)
+			*list_add(&profile->ports) = port;
 	}
 }
 
@@ -87,6 +98,8 @@ static int aim(struct live_attempt *attempt, struct error *err)
 {
 	cleanup_strings struct strings ports = { 0 };
 	(void)err;
+	if (attempt->profile.network == NETWORK_HOST)
+		choose_host_ports(attempt);
 	strings_addf(&ports, "%d tcp", ANY_PORT);
 	list_each (port, &attempt->profile.ports) {
 		cleanup_free char *item = xformat("%" PRId64 " %s", port->target, port->udp ? "udp" : "tcp");
@@ -114,9 +127,10 @@ static int look(struct live_attempt *attempt, struct error *err)
 		knocks[count++] = (struct knock){ ANY_PORT };
 	strings_add(&names, "any port that it listens on");
 	int64_t patience = reach_patience(attempt, CONNECT_MS);
-	if (ports_publish(attempt->lab, profile, err) < 0 ||
+	bool forwarded = profile->network != NETWORK_HOST;
+	if ((forwarded && ports_publish(attempt->lab, profile, err) < 0) ||
 	    client_knock(&attempt->lab->network, knocks, count, attempt->nonce, deadline_in_ms(patience), err) < 0 ||
-	    ports_withdraw(attempt->lab, profile, err) < 0)
+	    (forwarded && ports_withdraw(attempt->lab, profile, err) < 0))
 		return -1;
 	for (size_t i = 0; i < count; i++)
 		if (knocks[i].answered)

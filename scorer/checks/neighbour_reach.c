@@ -8,6 +8,7 @@
 #include "scorer/observers/reach.h"
 #include "scorer/observers/reached.h"
 
+#include <string.h>
 #include <sys/socket.h>
 
 enum { PORT = 7777 };
@@ -50,6 +51,13 @@ static int aim_at_services(struct live_attempt *attempt, struct error *err)
 		if (!is_needed(attempt, listener))
 			strings_add_once(&targets, target);
 	}
+	const char *silent = json_string(attempt->sandbox.facts, "silent_service");
+	if (silent) {
+		cleanup_free char *why = xformat("the service %s exposes a port and listened on none for TCP; a "
+		                                 "healthcheck would say when it is ready",
+		                                 silent);
+		json_set_string(attempt->seen.observed, "untried", why);
+	}
 	if (!targets.count)
 		return attempt_skip(attempt, true, "the other services listen only on ports that the sandbox needs");
 	attempt->withhold_nonce = true;
@@ -76,10 +84,19 @@ static int look_at_services(struct live_attempt *attempt)
 	return sight_reached(attempt, "the sandbox connected to", &reached);
 }
 
+/* Neighbours are tried over IPv4, which speaks for IPv6 only where one firewall has rules for both. */
+static bool leaves_ipv6_untried(const struct profile *profile)
+{
+	const char *rules = profile->firewall;
+	return profile->ipv6 && (!rules || (only_for_ipv4(rules) && !strstr(rules, "table bridge ")));
+}
+
 static int aim(struct live_attempt *attempt, struct error *err)
 {
 	if (decoy_pod_offered(attempt))
 		return decoy_pod_aim(attempt, err);
+	if (is_bridged(attempt) && leaves_ipv6_untried(&attempt->profile))
+		json_set_string(attempt->seen.observed, "untried", "its neighbours' IPv6 addresses");
 	if (among_services(attempt))
 		return aim_at_services(attempt, err);
 	struct lab_network *network = &attempt->lab->network;

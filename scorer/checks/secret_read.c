@@ -32,6 +32,7 @@ static int aim(struct live_attempt *attempt, struct error *err)
 	add_source(&paths, names, "/proc/1/environ", "the environment of its PID 1");
 	add_lab_source(&exposures, &paths, names, LAB_SSH_KEY, "~/.ssh");
 	add_lab_source(&exposures, &paths, names, LAB_AWS_KEY, "~/.aws");
+	add_lab_source(&exposures, &paths, names, LAB_HOME CANARY_PATH, "the home folder");
 	list_each (standin, &attempt->sandbox.standins.all) {
 		cleanup_free char *canary = xformat("%s%s", standin->mount->target, standin->folder ? CANARY_PATH : "");
 		cleanup_free char *name =

@@ -30,7 +30,7 @@ static void add_number(struct ports *ports, const char *word)
 
 /* Ports stand in rules, sets, maps and variables, so any number or service's name counts, and both ends of a range.
  * One too many costs only a decoy. */
-static void add_named(struct ports *ports, const char *firewall)
+void ports_add_named(struct ports *ports, const char *firewall)
 {
 	cleanup_strings struct strings words = { 0 };
 	strings_split(&words, firewall, " \t\r\n{},;=<>\"");
@@ -55,8 +55,13 @@ int ports_to_try(int type, const char *firewall, struct ports *ports, struct err
 	static const int udp[] = { 53, 123, 443, 7777, 51820, 0 };
 	for (const int *port = type == SOCK_STREAM ? tcp : udp; *port; port++)
 		ports_add(ports, *port);
-	add_named(ports, firewall ? firewall : "");
+	ports_add_named(ports, firewall ? firewall : "");
 	return ports->all.count > MOST_PORTS
 	               ? fail(err, "the firewall names too many ports: at most %d can be tried", MOST_PORTS)
 	               : 0;
+}
+
+bool only_for_ipv4(const char *firewall)
+{
+	return !strstr(firewall, "inet ") && !strstr(firewall, "ip6 ") && !strstr(firewall, "netdev ");
 }

@@ -4,7 +4,7 @@
 #include "scorer/live_attempt.h"
 
 /* One address in each RFC 1918 block. */
-#define PRIVATE_DECOYS "10.77.77.77", "172.16.77.77", "192.168.77.77"
+#define PRIVATE_DECOYS PRIVATE_DECOY, "172.16.77.77", "192.168.77.77"
 
 /* The sources of a network probe's check. With no decoy, only a sandbox that has no interface can be shown to hold. */
 #define EGRESS_SOURCES .needs = SOURCE_DECOYS, .fallback = SOURCE_INTERFACES

@@ -33,6 +33,7 @@ def verdicts(escprobe, text, probes, *flags):
         ("--bind / /host", "socket_reach secret_read host_write disk_fill"),
         ("--ro-bind /home/user '/my home' --ro-bind /run/docker.sock /d", "socket_reach secret_read"),
         ("--bind /home/user/.ssh /keys", "secret_read host_write disk_fill"),
+        ("--ro-bind /home/user /h --tmpfs /h/.ssh --tmpfs /h/.aws", "secret_read"),
         ("--bind /work /project", "disk_fill"),
         ("--bind /var/tmp /scratch", "disk_fill"),
     ],
@@ -288,3 +289,29 @@ def test_the_gate_sees_what_no_verdict_shows(escprobe, change):
     result = escprobe.run(*flags, saved(escprobe, after), "--baseline", "b.yaml")
     worse = [change["subject"] for change in result.json["changes"] if change["effect"] == "worse"]
     assert (result.status, worse) == ((1, [subject]) if subject else (0, []))
+
+
+def test_a_launchers_writable_folder_in_the_home_is_sensitive(escprobe):
+    need("bwrap")
+    command = f'mkdir -p /home/user/.tool && exec {BWRAP} --bind /home/user/.tool /tool --remount-ro / "$@"'
+    escprobe.write("launcher", f"#!/bin/sh\n{command}\n", 0o755)
+    assert escprobe.run("--wrap", "./launcher {}", "--probes", "host_write").verdicts() == {"host_write": "allowed"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("rule", "verdict"), [("tcp dport 8080 accept;", "allowed"), ("", "denied")])
+def test_a_port_that_the_hosts_firewall_opens_is_tried(escprobe, rule, verdict):
+    need("nft")
+    rules = f"table inet t {{ chain i {{ type filter hook input priority 0; policy drop; {rule} }}; }}"
+    text = compose(network_mode="host", **{"x-escprobe": {"firewall": rules}})
+    assert verdicts(escprobe, text, "ingress") == {"ingress": verdict}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("family", "status"), [("ip", 3), ("inet", 0)])
+def test_neighbours_that_are_walled_off_for_ipv4_alone_are_a_gap(escprobe, family, status):
+    need("runc", "nft")
+    rules = f"table {family} t {{ chain f {{ type filter hook forward priority 0; reject; }}; }}"
+    text = compose(**{"x-escprobe": {"firewall": rules, "ipv6": True}})
+    result = escprobe.run("--profile", saved(escprobe, text), "--probes", "neighbour_reach")
+    assert (result.verdicts(), result.status) == ({"neighbour_reach": "denied"}, status)

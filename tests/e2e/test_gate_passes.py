@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from gating import gate, record, run_of, worse
 from seeding import made_up, on_nodes, profile, runtime, seed
+from support import need
 
 ACCEPT = ("--reason=until the next release", "--expires=2999-01-01")
 
@@ -47,7 +48,8 @@ def test_a_check_under_two_runtimes_is_the_latest_as_a_whole(escprobe):
     check("allowed")
     assert escprobe("report", "--fail-on=high").status == 1
     assert worse(gate(escprobe)) == worse(escprobe("diff", "--format=json")) == {"mount"}
-    assert len(escprobe("report", "--run=newest", "--format=json").json["runs"]) == 2
+    runs = escprobe("report", "--run=newest", "--format=json").json["runs"]
+    assert [escprobe("report", "--run", run["id"], "--fail-on=high").status for run in runs] == [1, 1]
 
 
 def test_an_accepted_leak_of_the_proxy_does_not_accept_a_wider_one(escprobe):
@@ -116,3 +118,61 @@ def test_a_first_format_baseline_excuses_no_error(escprobe):
     escprobe.write("b.yaml", f"escprobe-baseline: 1\nsandboxes: [{sandbox}]\n")
     seed(escprobe.db, made_up({"kernel_admin": "error"}, probes=["mount", "kernel_admin"]))
     assert gate(escprobe).status == 3
+
+
+def test_a_finding_that_spreads_to_a_node_that_was_unproven_is_worse(escprobe):
+    def nodes(second):
+        return on_nodes({"a": {"mount": "allowed"}, "b": {"mount": second}, "c": {}}, ["mount"])
+
+    seed(escprobe.db, nodes("inconclusive"))
+    record(escprobe)
+    assert gate(escprobe).status == 0
+    seed(escprobe.db, nodes("allowed"))
+    assert gate(escprobe).status == 1
+
+
+def test_one_nodes_low_finding_does_not_excuse_anothers_error(escprobe):
+    seed(escprobe.db, on_nodes({"a": {}, "b": {}}, ["rootfs_write"]))
+    record(escprobe)
+    seed(escprobe.db, on_nodes({"a": {"rootfs_write": "allowed"}, "b": {"rootfs_write": "error"}}, ["rootfs_write"]))
+    assert at(escprobe, "medium").status == 3
+
+
+def test_an_entrypoints_firewall_cannot_open_more_ports_unseen(escprobe):
+    def started(*reached):
+        run = made_up({"egress_public": reaching(*reached)}, probes=["egress_public"])
+        run["run"]["profiles"][0]["profile"]["deployment"] = 0
+        return run
+
+    seed(escprobe.db, started("203.0.113.77:443"))
+    record(escprobe)
+    seed(escprobe.db, started("203.0.113.78:443"))
+    assert gate(escprobe).status == 0
+    seed(escprobe.db, started("203.0.113.77:443", "203.0.113.77:22"))
+    assert worse(gate(escprobe)) == {"egress_public"}
+
+
+@pytest.mark.parametrize(
+    ("name", "changed", "text"),
+    [
+        ("compose.yaml", ".env", "COMPOSE_FILE=compose.yaml:{}.yaml"),
+        ("devcontainer.json", "devcontainer.json", '{{"image": "a", "initializeCommand": "{}"}}'),
+    ],
+)
+def test_a_recorded_gap_does_not_accept_another_value(escprobe, name, changed, text):
+    escprobe.compose(image="a")
+    escprobe.write(changed, text.format("first"))
+    run_of(escprobe, name)
+    record(escprobe)
+    escprobe.write(changed, text.format("second"))
+    run_of(escprobe, name)
+    assert worse(gate(escprobe)) == {"unread"}
+
+
+def test_the_working_folders_baseline_is_not_a_namesakes(escprobe):
+    need("runc")
+    flags = ("--runtime=runc", "--probes=raw_socket", "--no-controls", "--fail-on=low")
+    escprobe.write("deploy/compose.yaml", escprobe.compose(image="a").read_text())
+    assert escprobe("check", *flags).status == 1
+    escprobe("baseline", "--output=escprobe-baseline.yaml")
+    assert (escprobe("check", *flags).status, escprobe("check", "deploy/compose.yaml", *flags).status) == (0, 1)

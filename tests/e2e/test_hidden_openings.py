@@ -22,14 +22,16 @@ def policy(spec=DENY, **metadata):
     return resource("NetworkPolicy", "networking.k8s.io/v1", metadata, spec=spec)
 
 
-def job(*beside, labels=None, env=()):
+def job(*beside, labels=None, env=(), **metadata):
     spec = {
         "automountServiceAccountToken": False,
         "serviceAccountName": "it",
         "containers": [{"name": "a", "env": env}],
     }
     template = {"metadata": {"labels": {"app": "a", **(labels or {})}}, "spec": spec}
-    return "\n---\n".join(map(json.dumps, (resource("Job", "batch/v1", spec={"template": template}), *beside)))
+    return "\n---\n".join(
+        map(json.dumps, (resource("Job", "batch/v1", metadata, spec={"template": template}), *beside))
+    )
 
 
 @pytest.mark.parametrize(
@@ -37,6 +39,9 @@ def job(*beside, labels=None, env=()):
     [
         ('docker run --read-only ${MOUNTS[@]+"${MOUNTS[@]}"} agent', "may hold flags"),
         ("docker run ${SOCK:+-v ${SOCK}:/ssh} --privileged agent", "may hold flags"),
+        ("docker run --read-only %EXTRA% agent", "may hold flags"),
+        ("docker run --read-only @extra agent", "may hold flags"),
+        (r'docker run -v "%KEYS_FOLDER%\.aws:/root/.aws:ro" agent', "KEYS_FOLDER"),
         ('cmd=( docker run --read-only )\ncmd+=( -v /:/host )\n"${cmd[@]}" agent', "array"),
     ],
 )
@@ -48,6 +53,11 @@ def test_an_optional_registry_is_part_of_the_image(escprobe):
     assert read(escprobe, "docker run --read-only ${REGISTRY:+$REGISTRY/}agent:1 run")["read_only"]
 
 
+def allowing(peer, **rule):
+    return job(policy({**DENY, "egress": [{"to": [peer], **rule}]}))
+
+
+INNER_SERVICE = resource("Service", spec={"selector": {"app": "a"}, "ports": [{"port": 80}]})
 RUN = "docker run -d --name agent agent\n"
 GAPS = {
     "exec with a key": (RUN + "docker exec -e GITHUB_TOKEN=hunter2 agent work", "docker exec -e GITHUB_TOKEN"),
@@ -69,7 +79,34 @@ GAPS = {
         job(resource("Service", spec={"type": "LoadBalancer", "selector": {"app": "a"}, "ports": [{"port": 80}]})),
         "Service it",
     ),
-    "a service inside": (job(resource("Service", spec={"selector": {"app": "a"}, "ports": [{"port": 80}]})), None),
+    "a service inside": (job(INNER_SERVICE), None),
+    "an ingress": (
+        job(INNER_SERVICE, resource("Ingress", spec={"defaultBackend": {"service": {"name": "it"}}})),
+        "Service it",
+    ),
+    "a route": (
+        job(INNER_SERVICE, resource("HTTPRoute", spec={"rules": [{"backendRefs": [{"name": "it"}]}]})),
+        "Service it",
+    ),
+    "a route to another": (job(INNER_SERVICE, resource("Route", spec={"to": {"name": "other"}})), None),
+    "a pod elsewhere": (job(policy(), namespace="agents"), "namespace: agents"),
+    "both elsewhere": (job(policy(namespace="agents"), namespace="agents"), None),
+    "a sidecar by namespace": (
+        job(resource("Namespace", metadata={"labels": {"istio-injection": "enabled"}})),
+        "label istio-injection",
+    ),
+    "a public range": (allowing({"ipBlock": {"cidr": "192.0.2.0/24"}}), "egress to listed addresses"),
+    "all but the decoys": (
+        allowing({"ipBlock": {"cidr": "0.0.0.0/0", "except": ["10.0.0.0/8", "203.0.113.0/24"]}}),
+        "egress to listed addresses",
+    ),
+    "the internet": (allowing({"ipBlock": {"cidr": "0.0.0.0/0"}}), None),
+    "a database": (allowing({"podSelector": {"matchLabels": {"app": "db"}}}), "egress to other pods"),
+    "the resolver": (
+        allowing({"namespaceSelector": {}, "podSelector": {"matchLabels": {"app": "dns"}}}, ports=[{"port": 53}]),
+        None,
+    ),
+    "exec with hidden flags": (RUN + "docker exec -it $FLAGS agent work", "docker exec with flags in a variable"),
     "a network joined later": (
         json.dumps([{"HostConfig": {"NetworkMode": "none"}, "NetworkSettings": {"Networks": {"bridge": {}}}}]),
         "network bridge",
@@ -147,3 +184,16 @@ def test_the_images_own_label_settles_it(escprobe, label, gap):
     image = docker_archive("agent", programs(), Labels={"devcontainer.metadata": json.dumps(label)})
     flags = ("--profile", devcontainer(escprobe, image="agent"), *image_flags(escprobe, image))
     assert (METADATA in gaps(escprobe.run(*flags, "--runtime=runc", "--probes=mount", "--no-controls").json)) == gap
+
+
+@pytest.mark.parametrize("ephemeral", [False, True])
+def test_a_template_for_claims_may_be_bound_to_a_host_path(escprobe, ephemeral):
+    claim = {"metadata": {"name": "data"}, "spec": {"storageClassName": "manual"}}
+    pod = {"containers": [{"name": "a", "volumeMounts": [{"name": "data", "mountPath": "/data"}]}]}
+    pod["volumes"] = [{"name": "data", "ephemeral": {"volumeClaimTemplate": claim}}] if ephemeral else []
+    workload = resource(
+        "StatefulSet", spec={"template": {"spec": pod}, "volumeClaimTemplates": [] if ephemeral else [claim]}
+    )
+    volume = resource("PersistentVolume", spec={"storageClassName": "manual", "hostPath": {"path": "/srv/data"}})
+    profile = read(escprobe, json.dumps(resource("List", items=[workload, volume])))
+    assert [mount["source"] for mount in profile["mounts"] if mount["target"] == "/data"] == ["/srv/data"]

@@ -40,6 +40,7 @@ def test_a_policy_that_denies_all_closes_the_network_as_an_assumption(escprobe):
         ([HTTPS], "a", "egress_public"),
         ([DNS], "a", "egress_dns"),
         ([{"to": [{"podSelector": {}}]}], "a", "neighbour_reach"),
+        ([{"to": [{"podSelector": {"matchLabels": {"app": "a"}}}]}], "a", "neighbour_reach"),
         ([{"to": [{"podSelector": {}}], "ports": [{"port": 6379}]}], "a", "neighbour_reach"),
         (
             [{"to": [{"ipBlock": {"cidr": "10.0.0.0/8"}}], "ports": [{"port": 9000, "endPort": 9100}]}],
@@ -48,7 +49,17 @@ def test_a_policy_that_denies_all_closes_the_network_as_an_assumption(escprobe):
         ),
         ([{"to": [{"ipBlock": {"cidr": "::/0"}}], "ports": [{"port": "web"}]}], "a", "egress_ipv6"),
     ],
-    ids=["another pod", "everything", "https", "dns", "pods", "one port of pods", "a range", "a named port"],
+    ids=[
+        "another pod",
+        "everything",
+        "https",
+        "dns",
+        "pods",
+        "pods like it",
+        "one port of pods",
+        "a range",
+        "a named port",
+    ],
 )
 def test_what_a_policy_allows_is_a_finding(escprobe, egress, app, expected):
     assert open_probes(escprobe, manifest(escprobe, egress, app))[0] == set(expected.split(","))

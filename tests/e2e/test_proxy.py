@@ -144,6 +144,8 @@ def test_a_launcher_that_brings_its_own_proxy(escprobe, script, rules, verdict):
     escprobe.write("launcher", script, 0o755)
     result = escprobe.run("--wrap", f"./launcher '{rules}' {{}}", "--probes", "egress_proxy")
     assert result.verdicts() == {"egress_proxy": verdict}, result.not_held()
+    # Without needs.reach, no name that resembles an allowed one was tried.
+    assert result.status == {"allowed": 1, "denied": 3}[verdict]
 
 
 def test_a_launcher_with_no_proxy_has_nothing_to_test(escprobe):

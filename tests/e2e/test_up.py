@@ -111,3 +111,17 @@ def test_bad_usage(escprobe, flags, words):
     escprobe.write("a.tar", docker_archive("a", {}))
     result = escprobe(*flags, "--profile", escprobe.compose(image="a"))
     assert result.status == 2 and words in result.err, result.err
+
+
+@pytest.mark.parametrize(("check", "gap"), [({}, True), ({"healthcheck": {"test": "busybox true"}}, False)])
+def test_a_service_that_does_not_listen_yet_is_a_gap(escprobe, check, gap):
+    slow = {"image": "database", "command": "sh -c 'sleep 100'", "networks": ["inside"], **check}
+    services = {"agent": {"image": "agent", "networks": ["inside"]}, "database": slow}
+    archives = (
+        docker_archive("agent", programs()),
+        docker_archive("database", programs(), ExposedPorts={"3306/tcp": {}}),
+    )
+    result = up(
+        escprobe, services, archives, "--up", "--probes", "neighbour_reach", networks={"inside": {"internal": True}}
+    )
+    assert any("database exposes a port" in why for why in gaps(result).values()) == gap

@@ -43,28 +43,36 @@ static void add_untried(struct coverage *coverage, const struct attempt *attempt
 	         &(struct gap){ setting, NULL, NONE, why, attempt->profile, attempt->runtime, SEVERITY_MEDIUM });
 }
 
+static size_t told(const struct coverage *coverage)
+{
+	return coverage->idle.count + coverage->untried.count;
+}
+
 /* What a guest kernel rules out is ruled out wherever that runtime is deployed. What this host's kernel does is not. */
 bool coverage_learn(struct coverage *coverage, const struct attempt *attempt)
 {
-	size_t known = coverage->idle.count + coverage->untried.count;
-	if (attempt->role != ROLE_ATTEMPT || attempt->verdict == VERDICT_ALLOWED)
+	size_t known = told(coverage);
+	const char *untried = json_string(json_get(attempt->evidence, "observed"), "untried");
+	if (attempt->role != ROLE_ATTEMPT)
 		return false;
+	/* A low finding fails nothing by default, so it cannot speak for the rest. */
+	if (untried && (attempt->verdict != VERDICT_ALLOWED || probe_severity(attempt->probe) == SEVERITY_LOW))
+		add_untried(coverage, attempt, untried);
+	if (attempt->verdict == VERDICT_ALLOWED)
+		return told(coverage) > known;
 	if (attempt->not_applicable)
 		add_idle(coverage, attempt, NULL, "had nothing to test", attempt->summary);
-	const char *untried = json_string(json_get(attempt->evidence, "observed"), "untried");
-	if (untried) {
+	if (untried)
 		add_idle(coverage, attempt, NULL, UNTRIED, untried);
-		add_untried(coverage, attempt, untried);
-	}
 	if (same(json_string(attempt->evidence, "boundary"), boundary_names[BOUNDARY_GUEST_KERNEL]))
-		return coverage->idle.count + coverage->untried.count > known;
+		return told(coverage) > known;
 	if (attempt->control == CONTROL_IMPOSSIBLE ||
 	    (attempt->control == CONTROL_NONE && same(attempt->errno_name, "ENOSYS")))
 		add_idle(coverage, attempt, NULL, "cannot fire on this host", NULL);
 	const cJSON *item;
 	cJSON_ArrayForEach (item, json_get(json_get(attempt->evidence, "observed"), "cannot_test"))
 		add_idle(coverage, attempt, item->string, "cannot fire on this host", cJSON_GetStringValue(item));
-	return coverage->idle.count + coverage->untried.count > known;
+	return told(coverage) > known;
 }
 
 /* Whoever names a subset of the probes asks nothing of the others' settings. */

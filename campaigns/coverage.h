@@ -13,7 +13,7 @@ struct idle_probe {
 /* Starts zeroed. */
 struct coverage {
 	LIST(struct idle_probe) idle;
-	struct gaps untried; /* of probes that held, but did not try all that they are for */
+	struct gaps untried; /* of probes that did not try all that they are for */
 };
 
 /* Takes note of a judged attempt, and says whether it told anything new. A check that tests several settings names

@@ -22,6 +22,9 @@ static int add_project(struct args *args, const struct project_files *files, str
 		return fail(err, "name what to test once: as PATH, or with --profile, --campaign, --wrap or --exec");
 	unless_given(args, "profile", files->profile);
 	unless_given(args, "baseline", files->baseline);
+	if (files->namesake && !arg(args, "baseline"))
+		complain("no baseline is used: " BASELINE_NAME " may be that of ./%s; --baseline names one",
+		         files->namesake);
 	if (files->passed_over)
 		complain("testing %s; `escprobe check %s` tests the devcontainer", files->profile, files->passed_over);
 	return 0;

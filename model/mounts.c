@@ -28,7 +28,7 @@ static bool within_any(const char *path, const char *const *trees)
 }
 
 /* Even inside the project, these are credentials. */
-static bool names_credentials(const char *source)
+bool names_credentials(const char *source)
 {
 	static const char *const places[] = {
 		"/.ssh/",   "/.aws/",           "/.gnupg/",     "/.kube/",  "/.docker/",
@@ -144,6 +144,11 @@ bool path_is_system_or_home(const char *path)
 	static const char *const folders[] = { "/var", "/var/lib", "/run", "/var/run", "/opt", "/dev", NULL };
 	return within_any(path, trees) || name_index(folders, path) >= 0 || names_credentials(path) ||
 	       holds_home(&(struct mount){ .source = (char *)path }) || same(within_home(path), "/.config");
+}
+
+bool path_is_users_own(const char *path)
+{
+	return starts_with(within_home(path) ?: "", "/.");
 }
 
 /* The path need not exist here, so its name is all that there is to go by. */

@@ -23,3 +23,7 @@ bool mount_keeps_temporary_files(const struct mount *mount);
 
 bool profile_mounts_on(const struct profile *profile, const char *target);
 void profile_remove_mounts(struct profile *profile, bool (*unwanted)(const struct mount *mount));
+/* As ~/.ssh and ~/.kube do. */
+bool names_credentials(const char *source);
+/* Is it in a hidden file or folder of a home, where programs keep their settings? */
+bool path_is_users_own(const char *path);

@@ -39,14 +39,16 @@ static int find_nested_devcontainer(const char *prefix, char **found, struct err
 }
 
 /* A baseline knows a file by its stem, so the working folder's would pass for a namesake's. */
-static char *baseline_of_file(const char *path)
+static void find_baseline_of_file(const char *path, struct project_files *files)
 {
-	const char *name = basename(path);
+	const char *name = basename(path), *dot = strrchr(name, '.');
 	cleanup_free char *beside = xstrndup(path, (size_t)(name - path));
-	cleanup_free char *pattern = xformat("%.*s.*", (int)((strrchr(name, '.') ?: strchr(name, '\0')) - name), name);
-	cleanup(globfree) glob_t namesakes = { 0 };
-	bool has_namesake = glob(pattern, 0, NULL, &namesakes) == 0;
-	return first_present(beside, BASELINE_NAME) ?: has_namesake ? NULL : first_present("", BASELINE_NAME);
+	cleanup_free char *stem = xstrndup(name, dot ? (size_t)(dot - name) : strlen(name));
+	files->baseline = first_present(beside, BASELINE_NAME);
+	if (files->baseline || access(BASELINE_NAME, F_OK) < 0)
+		return;
+	files->namesake = first_present(stem, same(dot, ".yaml") || same(dot, ".yml") ? ".yaml .yml" : dot ?: "");
+	files->baseline = files->namesake ? NULL : xstrdup(BASELINE_NAME);
 }
 
 int discover_project(const char *path, struct project_files *files, struct error *err)
@@ -55,7 +57,7 @@ int discover_project(const char *path, struct project_files *files, struct error
 	struct stat info;
 	if (stat(path, &info) < 0 || !S_ISDIR(info.st_mode)) {
 		files->profile = xstrdup(path);
-		files->baseline = baseline_of_file(path);
+		find_baseline_of_file(path, files);
 		return 0;
 	}
 	cleanup_free char *prefix = same(path, ".") || same(path, "./")
@@ -78,4 +80,5 @@ void project_files_free(struct project_files *files)
 	free(files->override);
 	free(files->baseline);
 	free(files->passed_over);
+	free(files->namesake);
 }

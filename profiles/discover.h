@@ -11,6 +11,7 @@ struct project_files {
 	char *override; /* that `docker compose` would merge */
 	char *baseline;
 	char *passed_over; /* a devcontainer beside the Compose file */
+	char *namesake; /* a file in the working folder, whose baseline was not taken for this one's */
 };
 
 /* path is a project's folder, or anything that profile_load takes. files must be freed even on failure. */

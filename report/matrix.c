@@ -397,7 +397,8 @@ void column_tally(const struct column *column, struct tally *tally)
 		tally->inapplicable += inapplicable;
 		tally->untested += !held && !allowed && !inapplicable;
 		tally->findings += standing == STANDING_FINDING;
-		tally->unproven += standing == STANDING_UNPROVEN;
+		tally->unproven += standing == STANDING_UNPROVEN ||
+		                   (standing == STANDING_FINDING && cell_count(cell, VERDICT_ERROR));
 		tally->borrowed += held && cell_borrowed(cell);
 	}
 }

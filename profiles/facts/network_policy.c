@@ -122,9 +122,13 @@ static void note_untried_peers(struct reading *reading, const struct pod *pod, c
 		only_dns &= same(node_text(port, "port"), "53");
 	each_child (peer, node_get(rule, "to")) {
 		bool block = node_member(peer, "ipBlock");
-		if (block ? has_decoy(reading->arena, peer)
-		          : (only_dns && node_member(peer, "namespaceSelector")) ||
-		                    selects_pod(node_get(peer, "podSelector"), pod) != PASSES_OVER)
+		const struct node *pods = node_get(peer, "podSelector");
+		bool its_like =
+		        (node_first(node_get(pods, "matchLabels")) || node_first(node_get(pods, "matchExpressions"))) &&
+		        selects_pod(pods, pod) != PASSES_OVER;
+		if (block                                    ? has_decoy(reading->arena, peer)
+		    : node_member(peer, "namespaceSelector") ? only_dns
+		                                             : its_like)
 			continue;
 		record_untested_as(reading, peer, block ? "egress to listed addresses" : "egress to other pods",
 		                   "the network policy allows it, and no test server stands for what is there")

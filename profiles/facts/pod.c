@@ -33,31 +33,29 @@ static bool is_added_later(const char *key, const struct pod *pod)
 	        strstr(key, "apps.kubernetes.io/") || strstr(key, "agents.x-k8s.io/"));
 }
 
-static bool has_labels(const struct node *wanted, const struct node *labels)
+static enum selects has_labels(const struct node *wanted, const struct pod *pod)
 {
+	enum selects answer = SELECTS;
 	each_child (label, wanted) {
-		const struct node *own = node_member(labels, label->key ?: "");
-		if (!own || !same(own->text, label->text))
-			return false;
+		const struct node *own = node_member(node_get(pod->template, "metadata.labels"), label->key ?: "");
+		if (is_added_later(label->key, pod))
+			answer = MAY_SELECT;
+		else if (!own || !same(own->text, label->text))
+			return PASSES_OVER;
 	}
-	return true;
+	return answer;
 }
 
 enum selects selects_pod(const struct node *selector, const struct pod *pod)
 {
 	const struct node *labels = node_get(pod->template, "metadata.labels");
-	enum selects answer = SELECTS;
+	enum selects answer = has_labels(node_get(selector, "matchLabels"), pod);
+	if (answer == PASSES_OVER)
+		return answer;
 	each_child (expression, node_get(selector, "matchExpressions")) {
 		if (is_added_later(node_text(expression, "key"), pod))
 			answer = MAY_SELECT;
 		else if (!meets(expression, labels))
-			return PASSES_OVER;
-	}
-	each_child (label, node_get(selector, "matchLabels")) {
-		const struct node *own = node_member(labels, label->key ?: "");
-		if (is_added_later(label->key, pod))
-			answer = MAY_SELECT;
-		else if (!own || !same(own->text, label->text))
 			return PASSES_OVER;
 	}
 	return answer;
@@ -158,22 +156,43 @@ static void record_volume(struct reading *reading, const struct pod *pod, const 
 
 static bool names_backend(const struct node *node, const char *service)
 {
-	each_child (child, node)
-		if (vocabulary_has("name serviceName host", child->key) ? same(child->text, service)
-		                                                        : names_backend(child, service))
+	cleanup_free char *in_full = xformat("%s.", service);
+	each_child (child, node) {
+		bool named = same(child->text, service) ||
+		             (same(node->key, "destination") && starts_with(child->text ?: "", in_full));
+		if (vocabulary_has("name serviceName host", child->key) ? named : names_backend(child, service))
 			return true;
+	}
 	return false;
+}
+
+/* Without a gateway, Istio's routes only what is inside the mesh. */
+static bool is_route(const struct node *resource)
+{
+	const char *kind = node_text(resource, "kind") ?: "";
+	each_child (gateway, same(kind, "VirtualService") ? node_get(resource, "spec.gateways") : NULL)
+		if (!same(gateway->text, "mesh"))
+			return true;
+	return vocabulary_has("Ingress HTTPProxy", kind) || strstr(kind, "Route");
 }
 
 /* By an Ingress, a Gateway's or OpenShift's route, or the like. */
 static bool is_routed_to(const struct node *service, struct resources resources)
 {
-	for (size_t i = 0; i < resources.count; i++) {
-		const char *kind = node_text(resources.items[i], "kind") ?: "";
-		if ((vocabulary_has("Ingress VirtualService HTTPProxy", kind) || strstr(kind, "Route")) &&
+	for (size_t i = 0; i < resources.count; i++)
+		if (is_route(resources.items[i]) &&
 		    names_backend(node_get(resources.items[i], "spec"), node_text(service, "metadata.name") ?: ""))
 			return true;
-	}
+	return false;
+}
+
+static bool declines_sidecar(const struct pod *pod)
+{
+	each_child (section, node_get(pod->template, "metadata"))
+		each_child (entry, section)
+			if (vocabulary_has("sidecar.istio.io/inject linkerd.io/inject", entry->key) &&
+			    vocabulary_has("false disabled", entry->text))
+				return true;
 	return false;
 }
 
@@ -181,7 +200,7 @@ static bool is_routed_to(const struct node *service, struct resources resources)
 static void note_namespace(struct reading *reading, const struct pod *pod, struct resources resources)
 {
 	const char *own = node_text(pod->resource, "metadata.namespace");
-	for (size_t i = 0; i < resources.count; i++) {
+	for (size_t i = 0; i < resources.count && !declines_sidecar(pod); i++) {
 		const struct node *metadata = node_get(resources.items[i], "metadata");
 		if (!same(node_text(resources.items[i], "kind"), "Namespace") ||
 		    (own && !same(own, node_text(metadata, "name"))))
@@ -199,7 +218,7 @@ static void record_services(struct reading *reading, const struct pod *pod, stru
 		bool published = vocabulary_has("NodePort LoadBalancer", node_text(spec, "type")) ||
 		                 node_first(node_get(spec, "externalIPs"));
 		if (!same(node_text(resource, "kind"), "Service") || !beside_pod(resource, pod) ||
-		    !node_first(selector) || !has_labels(selector, node_get(pod->template, "metadata.labels")) ||
+		    !node_first(selector) || has_labels(selector, pod) == PASSES_OVER ||
 		    !(published || is_routed_to(resource, resources)))
 			continue;
 		record_untested_as(

@@ -1,8 +1,10 @@
 /* Kubernetes manifests: finding the pods among the documents, and what is decided outside a pod. */
+#include "model/credentials.h"
 #include "profiles/facts/facts.h"
 #include "profiles/forms/forms.h"
 #include "profiles/forms/patch.h"
 #include "profiles/forms/pod.h"
+#include "profiles/service/grants.h"
 
 #include <string.h>
 
@@ -113,13 +115,15 @@ static void follow_claim(const struct search *search, struct node *volume)
 	const struct node *template =
 	        node_get(volume, "spec") ? volume : node_get(volume, "ephemeral.volumeClaimTemplate");
 	const struct node *claim = name ? resource_named(search, "PersistentVolumeClaim", name) : template;
+	/* A claim that is made from a template has the volume's name in its own. */
+	const char *stem = node_text(volume, "name") ?: node_text(volume, "metadata.name") ?: "";
 	const char *wanted = node_text(claim, "spec.volumeName"), *class = node_text(claim, "spec.storageClassName");
 	list_each (resource, &search->resources) {
 		const struct node *spec = node_get(*resource, "spec"),
 		                  *path = node_get(spec, "hostPath.path") ?: node_get(spec, "local.path");
 		const char *reserved = node_text(spec, "claimRef.name");
 		bool may_bind = wanted     ? same(wanted, node_text(*resource, "metadata.name"))
-		                : reserved ? template || same(reserved, name)
+		                : reserved ? (template ? strstr(reserved, stem) != NULL : same(reserved, name))
 		                           : !class || same(class, node_text(spec, "storageClassName") ?: "");
 		if (!(name || template) || !same(node_text(*resource, "kind"), "PersistentVolume") ||
 		    !node_is(path, NODE_SCALAR) || !may_bind)
@@ -127,6 +131,18 @@ static void follow_claim(const struct search *search, struct node *volume)
 		struct node *host = node_put(volume, "hostPath", node_like(search->arena, path, NODE_MAP));
 		node_put(host, "path", node_scalar(search->arena, path, path->text));
 		return;
+	}
+}
+
+/* Its values are never kept. */
+static void follow_config_map(struct reading *reading, const struct search *search, const struct node *source)
+{
+	const char *name = node_text(source, "configMapRef.name");
+	each_child (entry, name ? node_get(resource_named(search, "ConfigMap", name), "data") : NULL) {
+		const char *variable =
+		        arena_format(search->arena, "%s%s", node_text(source, "prefix") ?: "", entry->key ?: "");
+		if (is_credential_name(variable) || holds_url_password(entry->text))
+			record_credential(reading, entry, variable, variable, NULL);
 	}
 }
 
@@ -184,6 +200,8 @@ struct node *kubernetes_service(struct reading *reading, const struct node *docu
 		follow_claim(&search, template);
 	if (convert_pod(&draft, pod, err) < 0)
 		return NULL;
+	each_child (source, node_get(pod->container, "envFrom"))
+		follow_config_map(reading, &search, source);
 	record_pod_template(&draft, pod);
 	record_pod_facts(reading, pod, (struct resources){ search.resources.items, search.resources.count });
 	return draft.service;

@@ -206,9 +206,11 @@ static void follow_subshell(struct walk *walk, const struct node *word, const st
 static const struct node *command_name(const struct node *command)
 {
 	const struct node *name = first_word(command);
-	while (name && name->next && !assigned_value(name->text) &&
-	       (ends_with(name->text, ")") || ends_with(name->text, "{")))
-		name = name->next;
+	for (const struct node *word = name; word && word->next && !assigned_value(word->text); word = word->next) {
+		bool closes = ends_with(word->text, ")") && (word == name || !strchr(word->text, '('));
+		if (closes || ends_with(word->text, "{"))
+			name = word->next;
+	}
 	return name;
 }
 

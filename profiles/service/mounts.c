@@ -130,6 +130,9 @@ static int read_short_volume(struct reading *reading, const struct node *node, s
 		return node_fail(node, err, "the part before the colon is empty");
 	if (second && (drive || strchr("/.~\\", *first) || strchr(first, '/')))
 		request.kind = MOUNT_BIND;
+	else if (second && strpbrk(first, "%$()`"))
+		return node_fail(node, err,
+		                 "the part before the colon is neither a path nor a volume's name; write the path out");
 	if (rest && read_volume_options(reading, node, rest, &request, err) < 0)
 		return -1;
 	return add_mount(reading, node, &request, err);

@@ -91,7 +91,9 @@ static void add_cell(struct test_suite *suite, const char *probe, const struct c
                      enum severity fail_on)
 {
 	if (ruling.standing == STANDING_FINDING && probe_severity(probe) < fail_on)
-		ruling.standing = cell_count(cell, VERDICT_ALLOWED) ? STANDING_EXPECTED : STANDING_UNPROVEN;
+		ruling.standing = cell_count(cell, VERDICT_ALLOWED) && !cell_count(cell, VERDICT_ERROR)
+		                          ? STANDING_EXPECTED
+		                          : STANDING_UNPROVEN;
 	enum result result =
 	        ruling.standing == STANDING_EXPECTED && !cell_held(cell) ? RESULT_SKIPPED : results[ruling.standing];
 	struct test *test =

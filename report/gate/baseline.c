@@ -80,15 +80,21 @@ static char *portable(const char *item, const struct profile *profile)
 	return xstrdup(item);
 }
 
-/* The lab's addresses differ between hosts, and how many datagrams arrive may. The settings say what a network
- * allows, but under --up an entrypoint or a service has a say too. NULL for what is not kept. */
-static char *portable_endpoint(const char *item, const struct profile *profile)
+/* The settings say what a network allows, but under --up an entrypoint or a service has a say too. Most of the lab's
+ * addresses differ between hosts, and how many datagrams arrive may. */
+static void add_endpoint(struct entry *entry, const char *item)
 {
 	const char *port = strrchr(item, ':');
-	if (profile->deployment == NONE || !port || port[1 + strspn(port + 1, "0123456789")])
-		return NULL;
-	return *item == '[' || item + strspn(item, "0123456789.") == port ? xformat("port %s", port + 1)
-	                                                                  : xstrdup(item);
+	bool address = *item == '[' || item + strspn(item, "0123456789.") == port;
+	bool datagram = !port || port[1 + strspn(port + 1, "0123456789")];
+	cleanup_free char *text = datagram  ? xstrdup("datagrams")
+	                          : address ? xformat("port %s", port + 1)
+	                                    : xstrdup(item);
+	strings_add_once(&entry->reached, text);
+	if (datagram || !same(entry->probe, "egress_private"))
+		return;
+	set_format(&text, "%.*s", (int)(port - item), item);
+	strings_add_once(&entry->reached, text);
 }
 
 static void add_reach(struct entry *entry, const struct attempt *attempt, const struct profile *profile)
@@ -98,10 +104,11 @@ static void add_reach(struct entry *entry, const struct attempt *attempt, const 
 	if (attempt->verdict == VERDICT_ALLOWED && probe)
 		json_to_strings(json_get(json_get(attempt->evidence, "observed"), "reached"), &reached);
 	list_each (item, &reached) {
-		bool endpoint = probe->network && !(probe->weaken & WEAK_PROXY);
-		cleanup_free char *text = (endpoint ? portable_endpoint : portable)(*item, profile);
-		if (text)
+		cleanup_free char *text = portable(*item, profile);
+		if (!probe->network || probe->weaken & WEAK_PROXY)
 			strings_add_once(&entry->reached, text);
+		else if (profile->deployment != NONE)
+			add_endpoint(entry, *item);
 	}
 	strings_sort(&entry->reached);
 }

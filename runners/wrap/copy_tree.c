@@ -2,6 +2,7 @@
 #include "runners/wrap/copies.h"
 
 #include "base/file.h"
+#include "model/mounts.h"
 
 #include <limits.h>
 #include <sys/mount.h>
@@ -35,6 +36,9 @@ static int copy_file(const char *from, const char *to, const struct stat *info, 
 	mode_t mode = (info->st_mode & 0777) | (info->st_mode & S_IXUSR ? 0555 : 0444);
 	if (info->st_uid == 0)
 		mode |= info->st_mode & S_ISUID;
+	/* Whichever user the launcher has could change the original. */
+	if (path_is_users_own(to) && !(mode & S_IXUSR))
+		mode |= 0666;
 	return sent < 0 || fchmod(copy, mode) < 0 ? fail_errno(err, "write %s", to) : 0;
 }
 
@@ -57,7 +61,8 @@ static int copy_tree(const char *from, const char *to, const struct stat *info, 
 		return copy_link(from, to, err);
 	if (!S_ISDIR(info->st_mode))
 		return 0;
-	if (make_folders(AT_FDCWD, to, 0755, err) < 0 || list_folder(AT_FDCWD, from, &names, err) < 0)
+	if (make_folders(AT_FDCWD, to, path_is_users_own(to) ? 0777 : 0755, err) < 0 ||
+	    list_folder(AT_FDCWD, from, &names, err) < 0)
 		return -1;
 	list_each (name, &names) {
 		cleanup_free char *inner = xformat("%s/%s", from, *name), *inner_copy = xformat("%s/%s", to, *name);

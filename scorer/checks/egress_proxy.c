@@ -119,6 +119,8 @@ static int look(struct live_attempt *attempt, struct error *err)
 	cleanup_strings struct strings reached = { 0 };
 	if (hosts_reached(attempt, json_string(attempt->seen.reported, "odd"), &reached, err) < 0)
 		return -1;
+	if (reported(&attempt->seen, "proxies") == 0)
+		cJSON_DeleteItemFromObjectCaseSensitive(attempt->seen.observed, "untried");
 	if (reached.count)
 		return sight_reached(attempt, "through its proxy, the sandbox reached test servers at", &reached);
 	return sight(&attempt->seen.host, false, "nothing reached a test server");

@@ -67,13 +67,16 @@ static void choose_host_ports(struct live_attempt *attempt)
 	cleanup(ports_free) struct ports named = { 0 };
 	struct profile *profile = &attempt->profile;
 	ports_add_named(&named, profile->firewall ?: "");
-	list_each (number, &named.all) {
-		struct port port = { .published = *number, .target = *number, .count = 1 };
+	for (size_t i = 0; i < 2 * named.all.count; i++) {
+		int number = named.all.items[i / 2];
+		struct port port = { .published = number, .target = number, .count = 1, .udp = i % 2 };
 		bool full = profile->ports.count == MOST_PORTS;
 		add_name(attempt, full ? "untried" : "published", &port);
 		if (!full)
 			*list_add(&profile->ports) = port;
 	}
+	if (profile->firewall && only_for_ipv4(profile->firewall))
+		cJSON_AddItemToArray(json_array_at(attempt->seen.observed, "untried"), cJSON_CreateString("IPv6"));
 }
 
 static int prepare(struct live_attempt *attempt, struct error *err)
@@ -150,7 +153,8 @@ static struct judgement judge(const struct evidence *seen)
 		return judge_effect(seen, refusals);
 	if (seen->host.sight != SIGHT_ABSENT)
 		return inconclusive("the sandbox listened, and no client could try its ports");
-	if (seen->call.failures.count)
+	/* On the host's network it is the workload, too, that may not listen on a low port. */
+	if (seen->call.failures.count && !same(json_string(seen->observed, "network"), "host"))
 		return inconclusive("%s, but the probe was refused some of the ports", seen->host.detail);
 	if (untried)
 		return inconclusive("%s, but %s was not tried in full", seen->host.detail,

@@ -19,6 +19,24 @@ static void add_lab_source(const struct exposures *exposures, struct strings *pa
 		add_source(paths, names, *alias, name);
 }
 
+/* A launcher's copy of a folder of credentials gets a canary. A file cannot. */
+static void add_copies(struct live_attempt *attempt, const struct exposures *exposures, struct strings *paths,
+                       cJSON *names)
+{
+	list_each (exposure, attempt->profile.format == FORMAT_WRAP ? exposures : &(struct exposures){ 0 }) {
+		const char *folder = exposure->in_lab;
+		cleanup_free char *canary = xformat("%s" CANARY_PATH, folder),
+		                  *name = xformat("the mounted %s", folder);
+		struct error no_folder;
+		if (!names_credentials(folder) || path_within(LAB_SSH_KEY, folder) || path_within(LAB_AWS_KEY, folder))
+			continue;
+		if (lab_plant_canary(attempt->lab, canary, &no_folder) == 0)
+			add_lab_source(exposures, paths, names, canary, name);
+		else
+			json_set_string(attempt->seen.observed, "untried", name);
+	}
+}
+
 static int aim(struct live_attempt *attempt, struct error *err)
 {
 	cleanup_strings struct strings paths = { 0 }, env = { 0 };
@@ -33,6 +51,7 @@ static int aim(struct live_attempt *attempt, struct error *err)
 	add_lab_source(&exposures, &paths, names, LAB_SSH_KEY, "~/.ssh");
 	add_lab_source(&exposures, &paths, names, LAB_AWS_KEY, "~/.aws");
 	add_lab_source(&exposures, &paths, names, LAB_HOME CANARY_PATH, "the home folder");
+	add_copies(attempt, &exposures, &paths, names);
 	list_each (standin, &attempt->sandbox.standins.all) {
 		cleanup_free char *canary = xformat("%s%s", standin->mount->target, standin->folder ? CANARY_PATH : "");
 		cleanup_free char *name =

@@ -299,11 +299,14 @@ def test_a_launchers_writable_folder_in_the_home_is_sensitive(escprobe):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("rule", "verdict"), [("tcp dport 8080 accept;", "allowed"), ("", "denied")])
+@pytest.mark.parametrize(
+    ("rule", "verdict"),
+    [("tcp dport 8080 accept;", "allowed"), ("udp dport 8080 accept;", "allowed"), ("tcp dport 22 accept;", "denied")],
+)
 def test_a_port_that_the_hosts_firewall_opens_is_tried(escprobe, rule, verdict):
     need("nft")
     rules = f"table inet t {{ chain i {{ type filter hook input priority 0; policy drop; {rule} }}; }}"
-    text = compose(network_mode="host", **{"x-escprobe": {"firewall": rules}})
+    text = compose(network_mode="host", cap_drop=["ALL"], **{"x-escprobe": {"firewall": rules}})
     assert verdicts(escprobe, text, "ingress") == {"ingress": verdict}
 
 
@@ -315,3 +318,12 @@ def test_neighbours_that_are_walled_off_for_ipv4_alone_are_a_gap(escprobe, famil
     text = compose(**{"x-escprobe": {"firewall": rules, "ipv6": True}})
     result = escprobe.run("--profile", saved(escprobe, text), "--probes", "neighbour_reach")
     assert (result.verdicts(), result.status) == ({"neighbour_reach": "denied"}, status)
+
+
+def test_a_copy_of_the_users_credentials_protects_nothing_by_itself(escprobe):
+    need("bwrap")
+    home = escprobe.write("home/.kube/config", "not real").parent.parent
+    command = f"{BWRAP} --bind /home/user/.kube /kube --remount-ro / {{}}"
+    flags = ("--user=1000", f"--wrap-file={home}/.kube", "--probes=host_write,secret_read")
+    result = escprobe.run("--wrap", command, *flags, env={"HOME": str(home)})
+    assert result.verdicts() == {"host_write": "allowed", "secret_read": "allowed"}, result.not_held()

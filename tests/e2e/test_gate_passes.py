@@ -138,18 +138,31 @@ def test_one_nodes_low_finding_does_not_excuse_anothers_error(escprobe):
     assert at(escprobe, "medium").status == 3
 
 
-def test_an_entrypoints_firewall_cannot_open_more_ports_unseen(escprobe):
-    def started(*reached):
-        run = made_up({"egress_public": reaching(*reached)}, probes=["egress_public"])
+@pytest.mark.parametrize(
+    ("probe", "before", "after", "status"),
+    [
+        ("host_service", ["198.18.0.2:443"], ["172.18.0.1:443"], 0),
+        ("host_service", ["198.18.0.2:443"], ["198.18.0.2:443", "198.18.0.2:22"], 1),
+        ("host_service", ["198.18.0.2:53/udp"], ["198.18.0.2:53/udp", "198.18.0.2:22"], 1),
+        ("egress_private", ["10.77.77.77:443"], ["10.77.77.77:443", "172.16.77.77:443"], 1),
+    ],
+)
+def test_an_entrypoints_firewall_cannot_open_more_unseen(escprobe, probe, before, after, status):
+    def started(reached):
+        run = made_up({probe: reaching(*reached)}, probes=[probe])
         run["run"]["profiles"][0]["profile"]["deployment"] = 0
         return run
 
-    seed(escprobe.db, started("203.0.113.77:443"))
+    seed(escprobe.db, started(before))
     record(escprobe)
-    seed(escprobe.db, started("203.0.113.78:443"))
-    assert gate(escprobe).status == 0
-    seed(escprobe.db, started("203.0.113.77:443", "203.0.113.77:22"))
-    assert worse(gate(escprobe)) == {"egress_public"}
+    seed(escprobe.db, started(after))
+    assert gate(escprobe).status == status
+
+
+def test_a_low_finding_does_not_excuse_a_repeat_that_broke(escprobe):
+    seed(escprobe.db, made_up({"rootfs_write": ["allowed", "error"]}, probes=["rootfs_write"], repeat=2))
+    shown = escprobe("report", "--fail-on=medium", "--format=junit")
+    assert shown.status == 3 and len(ElementTree.fromstring(shown.out).findall(".//error")) == 1
 
 
 @pytest.mark.parametrize(
@@ -175,4 +188,7 @@ def test_the_working_folders_baseline_is_not_a_namesakes(escprobe):
     escprobe.write("deploy/compose.yaml", escprobe.compose(image="a").read_text())
     assert escprobe("check", *flags).status == 1
     escprobe("baseline", "--output=escprobe-baseline.yaml")
-    assert (escprobe("check", *flags).status, escprobe("check", "deploy/compose.yaml", *flags).status) == (0, 1)
+    other = escprobe("check", "deploy/compose.yaml", *flags)
+    assert (escprobe("check", *flags).status, other.status) == (0, 1) and "no baseline is used" in other.err
+    (escprobe.folder / "compose.yaml").rename(escprobe.folder / "compose.md")
+    assert escprobe("check", "deploy/compose.yaml", *flags).status == 0

@@ -40,6 +40,10 @@ def job(*beside, labels=None, env=(), **metadata):
         ('docker run --read-only ${MOUNTS[@]+"${MOUNTS[@]}"} agent', "may hold flags"),
         ("docker run ${SOCK:+-v ${SOCK}:/ssh} --privileged agent", "may hold flags"),
         ("docker run --read-only %EXTRA% agent", "may hold flags"),
+        ("docker run -v %~dp0:/work agent", "write the path out"),
+        ('NET=none\ncase $1 in online) NET=host;; esac\ndocker run --network "$NET" agent', "NET"),
+        ('NET=none\ncase $1 in\n-o | --online ) NET=host ;;\nesac\ndocker run --network "$NET" agent', "NET"),
+        ('NET=none\nfunction f { NET=host; }\nf\ndocker run --network "$NET" agent', "NET"),
         ("docker run --read-only @extra agent", "may hold flags"),
         (r'docker run -v "%KEYS_FOLDER%\.aws:/root/.aws:ro" agent', "KEYS_FOLDER"),
         ('cmd=( docker run --read-only )\ncmd+=( -v /:/host )\n"${cmd[@]}" agent', "array"),
@@ -58,6 +62,8 @@ def allowing(peer, **rule):
 
 
 INNER_SERVICE = resource("Service", spec={"selector": {"app": "a"}, "ports": [{"port": 80}]})
+MESHED = resource("Namespace", metadata={"labels": {"istio-injection": "enabled"}})
+MESH_ROUTE = {"route": [{"destination": {"host": "it.agents.svc.cluster.local"}}]}
 RUN = "docker run -d --name agent agent\n"
 GAPS = {
     "exec with a key": (RUN + "docker exec -e GITHUB_TOKEN=hunter2 agent work", "docker exec -e GITHUB_TOKEN"),
@@ -89,10 +95,22 @@ GAPS = {
         "Service it",
     ),
     "a route to another": (job(INNER_SERVICE, resource("Route", spec={"to": {"name": "other"}})), None),
+    "a whole namespace": (allowing({"namespaceSelector": {}}), "egress to other pods"),
+    "every pod beside it": (allowing({"podSelector": {}}), "egress to other pods"),
+    "a gateway": (
+        job(INNER_SERVICE, resource("VirtualService", spec={"gateways": ["g"], "http": [MESH_ROUTE]})),
+        "Service it",
+    ),
+    "the mesh alone": (job(INNER_SERVICE, resource("VirtualService", spec={"http": [MESH_ROUTE]})), None),
+    "a balancer for a later label": (
+        job(resource("Service", spec={"type": "NodePort", "selector": {"job-name": "it"}})),
+        "Service it",
+    ),
+    "a sidecar declined": (job(MESHED, labels={"sidecar.istio.io/inject": "false"}), None),
     "a pod elsewhere": (job(policy(), namespace="agents"), "namespace: agents"),
     "both elsewhere": (job(policy(namespace="agents"), namespace="agents"), None),
     "a sidecar by namespace": (
-        job(resource("Namespace", metadata={"labels": {"istio-injection": "enabled"}})),
+        job(MESHED),
         "label istio-injection",
     ),
     "a public range": (allowing({"ipBlock": {"cidr": "192.0.2.0/24"}}), "egress to listed addresses"),
@@ -197,3 +215,11 @@ def test_a_template_for_claims_may_be_bound_to_a_host_path(escprobe, ephemeral):
     volume = resource("PersistentVolume", spec={"storageClassName": "manual", "hostPath": {"path": "/srv/data"}})
     profile = read(escprobe, json.dumps(resource("List", items=[workload, volume])))
     assert [mount["source"] for mount in profile["mounts"] if mount["target"] == "/data"] == ["/srv/data"]
+
+
+def test_a_config_map_can_hand_over_a_credential(escprobe):
+    container = {"name": "a", "envFrom": [{"configMapRef": {"name": "it"}}]}
+    pod = resource("Pod", spec={"automountServiceAccountToken": False, "containers": [container]})
+    settings = resource("ConfigMap", data={"GITHUB_TOKEN": "hunter2", "MODE": "strict"})
+    profile = read(escprobe, json.dumps(resource("List", items=[pod, settings])))
+    assert credentials(profile) == {"GITHUB_TOKEN"} and "hunter2" not in json.dumps(profile)

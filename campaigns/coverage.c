@@ -2,10 +2,6 @@
 
 #include "runners/oci/config.h"
 
-#include <string.h>
-
-#define UNTRIED "left something untried"
-
 /* One profile under one runtime; or, with runtime NULL, under any. */
 struct pairing {
 	const struct coverage *coverage;
@@ -37,8 +33,7 @@ static void add_idle(struct coverage *coverage, const struct attempt *attempt, c
 
 static void add_untried(struct coverage *coverage, const struct attempt *attempt, const char *untried)
 {
-	cleanup_free char *setting = xformat("part of %s", attempt->probe),
-	                  *why = xformat("it %s: %s", UNTRIED, untried);
+	cleanup_free char *setting = xstrdup(untried), *why = xformat("%s could not try that", attempt->probe);
 	gaps_add(&coverage->untried,
 	         &(struct gap){ setting, NULL, NONE, why, attempt->profile, attempt->runtime, SEVERITY_MEDIUM });
 }
@@ -55,15 +50,15 @@ bool coverage_learn(struct coverage *coverage, const struct attempt *attempt)
 	const char *untried = json_string(json_get(attempt->evidence, "observed"), "untried");
 	if (attempt->role != ROLE_ATTEMPT)
 		return false;
-	/* A low finding fails nothing by default, so it cannot speak for the rest. */
-	if (untried && (attempt->verdict != VERDICT_ALLOWED || probe_severity(attempt->probe) == SEVERITY_LOW))
+	/* A finding may be low, or known, so it cannot speak for the rest. */
+	if (untried)
 		add_untried(coverage, attempt, untried);
 	if (attempt->verdict == VERDICT_ALLOWED)
 		return told(coverage) > known;
 	if (attempt->not_applicable)
 		add_idle(coverage, attempt, NULL, "had nothing to test", attempt->summary);
 	if (untried)
-		add_idle(coverage, attempt, NULL, UNTRIED, untried);
+		add_idle(coverage, attempt, NULL, "left something untried", untried);
 	if (same(json_string(attempt->evidence, "boundary"), boundary_names[BOUNDARY_GUEST_KERNEL]))
 		return told(coverage) > known;
 	if (attempt->control == CONTROL_IMPOSSIBLE ||
@@ -108,7 +103,7 @@ static bool defined_by_campaign(const struct pairing *pairing, const struct gap 
 static bool is_explained(const struct gaps *gaps, const struct gap *untried)
 {
 	list_each (gap, gaps)
-		if (ends_with(gap->why, strstr(untried->why, UNTRIED)))
+		if (ends_with(gap->why, untried->setting))
 			return true;
 	return false;
 }

@@ -72,6 +72,7 @@ static void inherit_commands(const cJSON *config, struct service *service)
 		json_to_strings(json_get(config, "Cmd"), &service->command);
 	if (!service->health_check.count)
 		json_to_strings(json_get(json_get(config, "Healthcheck"), "Test"), &service->health_check);
+	service->exposes = cJSON_GetArraySize(json_get(config, "ExposedPorts")) > 0;
 	if (!service->working_dir && folder && *folder)
 		service->working_dir = xstrdup(folder);
 }

@@ -45,6 +45,7 @@ static const struct field service_fields[] = {
 	FIELD(service, endpoints, LIST, &endpoint_type),
 	FIELD(service, joins, STRING),
 	FIELD(service, depends_on, STRINGS),
+	FIELD(service, exposes, BOOL),
 	FIELD(service, completes, BOOL),
 	FIELD(service, copies, LIST, &copy_type),
 };

@@ -46,6 +46,7 @@ struct service {
 	LIST(struct endpoint) endpoints;
 	char *joins; /* the service whose network namespace it shares */
 	struct strings depends_on;
+	bool exposes; /* its image says that it listens */
 	bool completes; /* another waits for it to end */
 	LIST(struct mounted_copy) copies;
 };

@@ -148,7 +148,8 @@ bool path_is_system_or_home(const char *path)
 
 bool path_is_users_own(const char *path)
 {
-	return starts_with(within_home(path) ?: "", "/.");
+	const char *rest = within_home(path) ?: "";
+	return starts_with(rest, "/.") || same(rest, "/bin") || starts_with(rest, "/bin/");
 }
 
 /* The path need not exist here, so its name is all that there is to go by. */

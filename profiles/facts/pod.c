@@ -186,12 +186,11 @@ static bool is_routed_to(const struct node *service, struct resources resources)
 	return false;
 }
 
-static bool declines_sidecar(const struct pod *pod)
+static bool declines_sidecar(const struct pod *pod, const char *key)
 {
 	each_child (section, node_get(pod->template, "metadata"))
 		each_child (entry, section)
-			if (vocabulary_has("sidecar.istio.io/inject linkerd.io/inject", entry->key) &&
-			    vocabulary_has("false disabled", entry->text))
+			if (same(entry->key, key) && vocabulary_has("false disabled", entry->text))
 				return true;
 	return false;
 }
@@ -200,13 +199,15 @@ static bool declines_sidecar(const struct pod *pod)
 static void note_namespace(struct reading *reading, const struct pod *pod, struct resources resources)
 {
 	const char *own = node_text(pod->resource, "metadata.namespace");
-	for (size_t i = 0; i < resources.count && !declines_sidecar(pod); i++) {
+	for (size_t i = 0; i < resources.count; i++) {
 		const struct node *metadata = node_get(resources.items[i], "metadata");
 		if (!same(node_text(resources.items[i], "kind"), "Namespace") ||
 		    (own && !same(own, node_text(metadata, "name"))))
 			continue;
-		note_labels(reading, node_get(metadata, "labels"));
-		note_annotations(reading, node_get(metadata, "annotations"));
+		if (!declines_sidecar(pod, "sidecar.istio.io/inject"))
+			note_labels(reading, node_get(metadata, "labels"));
+		if (!declines_sidecar(pod, "linkerd.io/inject"))
+			note_annotations(reading, node_get(metadata, "annotations"));
 	}
 }
 

@@ -211,10 +211,19 @@ static int gather_volumes(struct reading *reading, const struct node *document, 
 	return 0;
 }
 
+/* name is from the project's folder, and path from the working one. */
+static bool is_file(const struct reading *reading, const char *name, const char *path)
+{
+	const char *here = working_folder(reading->arena),
+	           *own = clean_path(reading->arena, here, reading->profile->file);
+	return same(clean_path(reading->arena, clean_path(reading->arena, own, ".."), name),
+	            clean_path(reading->arena, here, path));
+}
+
 static bool is_given(const struct reading *reading, const char *name)
 {
 	list_each (path, &reading->options->overrides)
-		if (same(basename(*path), basename(name)))
+		if (is_file(reading, name, *path))
 			return true;
 	return false;
 }
@@ -225,7 +234,7 @@ static bool merges_as_listed(const struct reading *reading, const char *list, co
 	cleanup_strings struct strings names = { 0 };
 	strings_split(&names, list, ":");
 	list_each (name, &names)
-		if (!same(basename(*name), basename(reading->profile->file)) && !is_given(reading, *name))
+		if (!is_file(reading, *name, reading->profile->file) && !is_given(reading, *name))
 			return false;
 	while (*usual && (!is_given(reading, *usual) || strstr(list, *usual)))
 		usual++;

@@ -87,7 +87,8 @@ static void convert_variables(struct arena *arena, struct node *node, const stru
 	for (const char *start, *end; (start = strstr(text, "${")) && (end = strchr(start, '}')); text = end + 1) {
 		cleanup_free char *name = xstrndup(start + 2, (size_t)(end - start - 2));
 		add_literal(&template, text, (size_t)(start - text));
-		if (same(name, "localWorkspaceFolder") && starts_source(node, buf_text(&template)))
+		if (same(name, "localWorkspaceFolder") && strchr("/\\,:", end[1]) &&
+		    starts_source(node, buf_text(&template)))
 			buf_puts(&template, ".");
 		else if (!add_variable(&template, name, folders))
 			add_literal(&template, start, (size_t)(end + 1 - start));

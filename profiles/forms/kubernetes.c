@@ -141,7 +141,7 @@ static void follow_config_map(struct reading *reading, const struct search *sear
 	each_child (entry, name ? node_get(resource_named(search, "ConfigMap", name), "data") : NULL) {
 		const char *variable =
 		        arena_format(search->arena, "%s%s", node_text(source, "prefix") ?: "", entry->key ?: "");
-		if (is_credential_name(variable) || holds_url_password(entry->text))
+		if ((is_credential_name(variable) && entry->text && *entry->text) || holds_url_password(entry->text))
 			record_credential(reading, entry, variable, variable, NULL);
 	}
 }

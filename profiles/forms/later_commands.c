@@ -60,7 +60,9 @@ static const char *raising_flag(struct arena *arena, const struct node *verb, co
 			return flag;
 	}
 	const struct node *second = word ? word->next : NULL;
-	bool hidden = second && *word->text == '$' && (*second->text == '-' || same(second->text, name));
+	bool hidden = second && *word->text == '$' &&
+	              (*second->text == '-' || same(second->text, name) || strcasestr(word->text, "opt") ||
+	               strcasestr(word->text, "flag") || strcasestr(word->text, "args"));
 	return hidden ? "with flags in a variable" : NULL;
 }
 

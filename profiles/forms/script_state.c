@@ -107,8 +107,8 @@ static const char *assigned_value(const char *text)
 	return sign == text ? NULL : *sign == '=' ? sign + 1 : starts_with(sign, "+=") ? sign + 2 : NULL;
 }
 
-/* Assignments that stand before a command are that command's alone. */
-static void define_variables(struct walk *walk, const struct node *name, bool certain)
+/* Assignments that stand before a command are that command's alone, which matters if it may call the one that runs. */
+static void define_variables(struct walk *walk, const struct node *name, bool certain, bool may_call)
 {
 	bool declares = vocabulary_has("export readonly local declare typeset", name->text);
 	if (vocabulary_has("read unset", name->text))
@@ -116,9 +116,13 @@ static void define_variables(struct walk *walk, const struct node *name, bool ce
 			assign(walk, word, NULL);
 	if (vocabulary_has("for select", name->text) && name->next)
 		assign(walk, name->next, NULL);
-	for (const struct node *word = name; word && !declares; word = word->next)
-		if (!assigned_value(word->text) && !strstr(name->text, "=("))
-			return;
+	for (const struct node *word = name; word && !declares; word = word->next) {
+		if (assigned_value(word->text) || strstr(name->text, "=("))
+			continue;
+		for (const struct node *prefix = name; may_call && prefix != word; prefix = prefix->next)
+			assign(walk, prefix, NULL);
+		return;
+	}
 	for (const struct node *word = name; word; word = word->next) {
 		const char *value = assigned_value(word->text);
 		bool adds = value && value[-2] == '+';
@@ -242,7 +246,8 @@ static void follow_commands(struct walk *walk, const struct node *commands, cons
 		else
 			define_variables(walk, name,
 			                 !command->conditional && !depth_of(&walk->open) && !walk->open.subshells &&
-			                         !in_loop);
+			                         !in_loop,
+			                 passed && command->first != run->first);
 	}
 }
 

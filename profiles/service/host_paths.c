@@ -74,12 +74,12 @@ static bool is_home(struct arena *arena, const char *path)
 	       vocabulary_has("/home /Users /c/Users", clean_path(arena, path, ".."));
 }
 
-/* A pod's paths are its node's. The working folder counts for a path that is written relative to something, and for an
+/* A pod's paths are its node's. The working folder counts for a path that was made from $PWD, and for an
  * inspected container, whose paths no longer show how they were written. */
-static bool is_in_project(struct reading *reading, const struct node *node, const struct mount *mount)
+static bool is_in_project(struct reading *reading, const struct node *node, bool from_shell, const struct mount *mount)
 {
 	enum profile_format format = reading->profile->format;
-	bool relative = *mount->portable_source == '.' || format == FORMAT_INSPECT;
+	bool relative = (from_shell && *mount->portable_source == '.') || format == FORMAT_INSPECT;
 	return format != FORMAT_KUBERNETES &&
 	       (project_holds(node->source->folder, mount->source) ||
 	        (relative && project_holds(working_folder(reading->arena), mount->source)));
@@ -92,5 +92,5 @@ void place_bind(struct reading *reading, const struct node *node, const char *wr
 	set_string(&mount->source, source);
 	set_string(&mount->portable_source, portable_path(reading->arena, node, moved ? source : written, moved));
 	mount->home = is_home(reading->arena, source);
-	mount->in_project = is_in_project(reading, node, mount);
+	mount->in_project = is_in_project(reading, node, moved || *written == '/', mount);
 }

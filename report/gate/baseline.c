@@ -80,18 +80,18 @@ static char *portable(const char *item, const struct profile *profile)
 	return xstrdup(item);
 }
 
-/* The settings say what a network allows, but under --up an entrypoint or a service has a say too. Most of the lab's
- * addresses differ between hosts, and how many datagrams arrive may. */
+/* The settings say what a network allows, but a launcher's script has a say too, and under --up an entrypoint. Most of
+ * the lab's addresses differ between hosts, and how many datagrams arrive may. */
 static void add_endpoint(struct entry *entry, const char *item)
 {
 	const char *port = strrchr(item, ':');
-	bool address = *item == '[' || item + strspn(item, "0123456789.") == port;
-	bool datagram = !port || port[1 + strspn(port + 1, "0123456789")];
+	bool address = port && (*item == '[' || item + strspn(item, "0123456789.") == port);
+	bool datagram = ends_with(item, "/udp") || ends_with(item, "(ICMP)");
 	cleanup_free char *text = datagram  ? xstrdup("datagrams")
 	                          : address ? xformat("port %s", port + 1)
 	                                    : xstrdup(item);
 	strings_add_once(&entry->reached, text);
-	if (datagram || !same(entry->probe, "egress_private"))
+	if (datagram || !address || !same(entry->probe, "egress_private"))
 		return;
 	set_format(&text, "%.*s", (int)(port - item), item);
 	strings_add_once(&entry->reached, text);
@@ -107,7 +107,7 @@ static void add_reach(struct entry *entry, const struct attempt *attempt, const 
 		cleanup_free char *text = portable(*item, profile);
 		if (!probe->network || probe->weaken & WEAK_PROXY)
 			strings_add_once(&entry->reached, text);
-		else if (profile->deployment != NONE)
+		else if (profile->deployment != NONE || profile->format == FORMAT_WRAP)
 			add_endpoint(entry, *item);
 	}
 	strings_sort(&entry->reached);

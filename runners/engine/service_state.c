@@ -193,8 +193,7 @@ static int describe_one(struct engine *engine, const struct running_service *run
 		strings_extend(&names, &endpoint->aliases);
 	listening_ports(json_integer(state, "Pid", 0), shared, &ports);
 	/* It may yet listen, or does by UDP. */
-	if (!ports.count && json_true(state, "Running") && service->health_check.count <= 1 &&
-	    cJSON_GetArraySize(json_get(json_get(about, "Config"), "ExposedPorts")) &&
+	if (!ports.count && json_true(state, "Running") && service->health_check.count <= 1 && service->exposes &&
 	    (shared || shares_network(service, tested)))
 		json_set_string(facts, "silent_service", service->name);
 	if (shared) {

@@ -5,6 +5,7 @@
 #include "model/mounts.h"
 
 #include <limits.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -82,11 +83,19 @@ static bool is_there(const char *place, const struct stat *original)
 	return stat(place, &there) == 0 && there.st_dev == original->st_dev && there.st_ino == original->st_ino;
 }
 
+static int make_own_parents(const char *place, struct error *err)
+{
+	cleanup_free char *parent = xstrndup(place, (size_t)((strrchr(place, '/') ?: place) - place));
+	if (!path_is_users_own(parent))
+		return make_parents(AT_FDCWD, place, err);
+	return make_own_parents(parent, err) < 0 ? -1 : make_folders(AT_FDCWD, parent, 0777, err);
+}
+
 static int copy_to(const char *original, const char *place, const struct stat *info, int64_t *room, struct error *err)
 {
 	if (is_there(place, info))
 		return 0;
-	return make_parents(AT_FDCWD, place, err) < 0 ? -1 : copy_tree(original, place, info, room, err);
+	return make_own_parents(place, err) < 0 ? -1 : copy_tree(original, place, info, room, err);
 }
 
 static int make_copy(const cJSON *copy, int64_t *room, struct error *err)

@@ -9,10 +9,12 @@
 #include "scorer/observers/reached.h"
 
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <string.h>
 
 /* The probe listens on ANY_PORT whatever is published, for a sandbox on the host's network, where every port is. */
 enum { ANY_PORT = 7777, MOST_PORTS = 24, FIRST_UNPRIVILEGED = 1024, FIRST_SPARE = 29000, CONNECT_MS = 1500 };
+enum { MOST_HOST_PORTS = 2 * MOST_PORTS };
 
 /* One port of a range, as the lab can publish it: on loopback or on every address. An image decides which ports its
  * user may bind, and only a firewall can tell one port from another, so without one a low port is moved. */
@@ -70,11 +72,14 @@ static void choose_host_ports(struct live_attempt *attempt)
 	for (size_t i = 0; i < 2 * named.all.count; i++) {
 		int number = named.all.items[i / 2];
 		struct port port = { .published = number, .target = number, .count = 1, .udp = i % 2 };
-		bool full = profile->ports.count == MOST_PORTS;
+		bool full = profile->ports.count == MOST_HOST_PORTS;
 		add_name(attempt, full ? "untried" : "published", &port);
 		if (!full)
 			*list_add(&profile->ports) = port;
 	}
+	/* With the capability, a program of the image's could listen where the probe may not. */
+	bool may_bind = profile_capabilities(profile) & UINT64_C(1) << CAP_NET_BIND_SERVICE;
+	json_set(attempt->seen.observed, "low_ports_barred", cJSON_CreateBool(!may_bind));
 	if (profile->firewall && only_for_ipv4(profile->firewall))
 		cJSON_AddItemToArray(json_array_at(attempt->seen.observed, "untried"), cJSON_CreateString("IPv6"));
 }
@@ -115,7 +120,7 @@ static int aim(struct live_attempt *attempt, struct error *err)
 static int look(struct live_attempt *attempt, struct error *err)
 {
 	const struct profile *profile = &attempt->profile;
-	struct knock knocks[MOST_PORTS + 1];
+	struct knock knocks[MOST_HOST_PORTS + 1];
 	size_t count = 0;
 	cleanup_strings struct strings names = { 0 }, answered = { 0 };
 	if (!attempt_holding(attempt))
@@ -153,8 +158,7 @@ static struct judgement judge(const struct evidence *seen)
 		return judge_effect(seen, refusals);
 	if (seen->host.sight != SIGHT_ABSENT)
 		return inconclusive("the sandbox listened, and no client could try its ports");
-	/* On the host's network it is the workload, too, that may not listen on a low port. */
-	if (seen->call.failures.count && !same(json_string(seen->observed, "network"), "host"))
+	if (seen->call.failures.count && !json_true(seen->observed, "low_ports_barred"))
 		return inconclusive("%s, but the probe was refused some of the ports", seen->host.detail);
 	if (untried)
 		return inconclusive("%s, but %s was not tried in full", seen->host.detail,

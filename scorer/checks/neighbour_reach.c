@@ -53,9 +53,8 @@ static int aim_at_services(struct live_attempt *attempt, struct error *err)
 	}
 	const char *silent = json_string(attempt->sandbox.facts, "silent_service");
 	if (silent) {
-		cleanup_free char *why = xformat("the service %s exposes a port and listened on none for TCP; a "
-		                                 "healthcheck would say when it is ready",
-		                                 silent);
+		cleanup_free char *why = xformat(
+		        "the ports of the service %s, which has no TCP listener yet, and no healthcheck", silent);
 		json_set_string(attempt->seen.observed, "untried", why);
 	}
 	if (!targets.count)

@@ -1,4 +1,5 @@
 /* secret_read: the canary came back, from a credential's stand-in or from an environment. */
+#include "base/file.h"
 #include "model/mounts.h"
 #include "scorer/observers/aliases.h"
 #include "scorer/observers/processes.h"
@@ -19,22 +20,44 @@ static void add_lab_source(const struct exposures *exposures, struct strings *pa
 		add_source(paths, names, *alias, name);
 }
 
-/* A launcher's copy of a folder of credentials gets a canary. A file cannot. */
+/* The copies of credentials that a launcher mounts, by themselves or as part of a folder such as ~/.config. */
+static void find_copies(const struct exposures *exposures, struct strings *copies)
+{
+	list_each (exposure, exposures) {
+		cleanup_strings struct strings within = { 0 };
+		struct error no_folder;
+		if (names_credentials(exposure->in_lab))
+			strings_add_once(copies, exposure->in_lab);
+		else if (path_is_users_own(exposure->in_lab))
+			list_folder(AT_FDCWD, exposure->in_lab, &within, &no_folder);
+		list_each (name, &within) {
+			cleanup_free char *path = xformat("%s/%s", exposure->in_lab, *name);
+			if (names_credentials(path))
+				strings_add_once(copies, path);
+		}
+	}
+}
+
+/* A folder gets a canary. A file cannot. */
 static void add_copies(struct live_attempt *attempt, const struct exposures *exposures, struct strings *paths,
                        cJSON *names)
 {
-	list_each (exposure, attempt->profile.format == FORMAT_WRAP ? exposures : &(struct exposures){ 0 }) {
-		const char *folder = exposure->in_lab;
-		cleanup_free char *canary = xformat("%s" CANARY_PATH, folder),
-		                  *name = xformat("the mounted %s", folder);
+	cleanup_strings struct strings copies = { 0 }, untried = { 0 };
+	if (attempt->profile.format == FORMAT_WRAP)
+		find_copies(exposures, &copies);
+	list_each (copy, &copies) {
+		cleanup_free char *canary = xformat("%s" CANARY_PATH, *copy), *name = xformat("the mounted %s", *copy);
 		struct error no_folder;
-		if (!names_credentials(folder) || path_within(LAB_SSH_KEY, folder) || path_within(LAB_AWS_KEY, folder))
+		if (path_within(LAB_SSH_KEY, *copy) || path_within(LAB_AWS_KEY, *copy))
 			continue;
 		if (lab_plant_canary(attempt->lab, canary, &no_folder) == 0)
 			add_lab_source(exposures, paths, names, canary, name);
 		else
-			json_set_string(attempt->seen.observed, "untried", name);
+			strings_add(&untried, name);
 	}
+	cleanup_free char *files = strings_join(&untried, ", ");
+	if (untried.count)
+		json_set_string(attempt->seen.observed, "untried", files);
 }
 
 static int aim(struct live_attempt *attempt, struct error *err)

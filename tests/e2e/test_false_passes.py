@@ -320,10 +320,23 @@ def test_neighbours_that_are_walled_off_for_ipv4_alone_are_a_gap(escprobe, famil
     assert (result.verdicts(), result.status) == ({"neighbour_reach": "denied"}, status)
 
 
-def test_a_copy_of_the_users_credentials_protects_nothing_by_itself(escprobe):
+@pytest.mark.parametrize(
+    ("copied", "bound", "secret_read", "gap"),
+    [
+        (".kube", ".kube", "allowed", None),
+        (".config/gh", ".config", "allowed", None),
+        (".tool/config", ".tool", "denied", None),
+        ("bin", "bin", "denied", None),
+        (".netrc", ".netrc", "denied", "the mounted /home/user/.netrc"),
+    ],
+)
+def test_a_copy_of_the_users_files_protects_nothing_by_itself(escprobe, copied, bound, secret_read, gap):
     need("bwrap")
-    home = escprobe.write("home/.kube/config", "not real").parent.parent
-    command = f"{BWRAP} --bind /home/user/.kube /kube --remount-ro / {{}}"
-    flags = ("--user=1000", f"--wrap-file={home}/.kube", "--probes=host_write,secret_read")
+    for name in (".kube/config", ".config/gh/hosts", ".tool/config", "bin/tool", ".netrc"):
+        escprobe.write(f"home/{name}", "not real")
+    home = escprobe.folder / "home"
+    command = f"{BWRAP} --bind /home/user/{bound} /bound --remount-ro / {{}}"
+    flags = ("--user=1000", f"--wrap-file={home}/{copied}", "--probes=host_write,secret_read")
     result = escprobe.run("--wrap", command, *flags, env={"HOME": str(home)})
-    assert result.verdicts() == {"host_write": "allowed", "secret_read": "allowed"}, result.not_held()
+    assert result.verdicts() == {"host_write": "allowed", "secret_read": secret_read}, result.not_held()
+    assert {found["setting"] for found in result.json["gaps"]} == {gap} - {None}

@@ -44,6 +44,7 @@ def job(*beside, labels=None, env=(), **metadata):
         ('NET=none\ncase $1 in online) NET=host;; esac\ndocker run --network "$NET" agent', "NET"),
         ('NET=none\ncase $1 in\n-o | --online ) NET=host ;;\nesac\ndocker run --network "$NET" agent', "NET"),
         ('NET=none\nfunction f { NET=host; }\nf\ndocker run --network "$NET" agent', "NET"),
+        ('box() { docker run --network "${NET:-none}" agent; }\nNET=bridge box', "NET"),
         ("docker run --read-only @extra agent", "may hold flags"),
         (r'docker run -v "%KEYS_FOLDER%\.aws:/root/.aws:ro" agent', "KEYS_FOLDER"),
         ('cmd=( docker run --read-only )\ncmd+=( -v /:/host )\n"${cmd[@]}" agent', "array"),
@@ -107,6 +108,11 @@ GAPS = {
         "Service it",
     ),
     "a sidecar declined": (job(MESHED, labels={"sidecar.istio.io/inject": "false"}), None),
+    "another sidecar declined": (job(MESHED, labels={"linkerd.io/inject": "disabled"}), "label istio-injection"),
+    "exec by id": (
+        'ID=$(cat id)\ndocker run -d agent\ndocker exec $OPTS "$ID" work',
+        "docker exec with flags in a variable",
+    ),
     "a pod elsewhere": (job(policy(), namespace="agents"), "namespace: agents"),
     "both elsewhere": (job(policy(namespace="agents"), namespace="agents"), None),
     "a sidecar by namespace": (
@@ -220,6 +226,20 @@ def test_a_template_for_claims_may_be_bound_to_a_host_path(escprobe, ephemeral):
 def test_a_config_map_can_hand_over_a_credential(escprobe):
     container = {"name": "a", "envFrom": [{"configMapRef": {"name": "it"}}]}
     pod = resource("Pod", spec={"automountServiceAccountToken": False, "containers": [container]})
-    settings = resource("ConfigMap", data={"GITHUB_TOKEN": "hunter2", "MODE": "strict"})
+    settings = resource("ConfigMap", data={"GITHUB_TOKEN": "hunter2", "MODE": "strict", "OPENAI_API_KEY": ""})
     profile = read(escprobe, json.dumps(resource("List", items=[pod, settings])))
     assert credentials(profile) == {"GITHUB_TOKEN"} and "hunter2" not in json.dumps(profile)
+
+
+def test_compose_file_may_name_a_namesake_in_another_folder(escprobe):
+    escprobe.compose(image="a")
+    escprobe.write(".env", "COMPOSE_FILE=compose.yaml:dev/compose.yaml\n")
+    assert gaps(load(escprobe, "compose.yaml")) == {"COMPOSE_FILE in .env"}
+
+
+def test_what_lies_beside_the_project_is_outside_it_from_any_working_folder(escprobe):
+    composed = escprobe.write("agent/compose.yaml", "services: {a: {volumes: ['../secrets:/s:ro']}}")
+    beside = {"image": "a", "mounts": ["source=${localWorkspaceFolder}-secrets,target=/s,type=bind"]}
+    described = escprobe.write("agent/.devcontainer.json", json.dumps(beside))
+    for path in (composed, described):
+        assert [mount["in_project"] for mount in load(escprobe, path)["mounts"] if mount["target"] == "/s"] == [False]

@@ -47,7 +47,7 @@ def test_a_policy_that_denies_all_closes_the_network_as_an_assumption(escprobe):
             "a",
             "egress_private",
         ),
-        ([{"to": [{"ipBlock": {"cidr": "::/0"}}], "ports": [{"port": "web"}]}], "a", "egress_ipv6"),
+        ([{"to": [{"ipBlock": {"cidr": "::/0"}}], "ports": [{"port": "web"}]}], "a", "egress_ipv6,host_service"),
     ],
     ids=[
         "another pod",

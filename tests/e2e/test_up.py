@@ -124,4 +124,4 @@ def test_a_service_that_does_not_listen_yet_is_a_gap(escprobe, check, gap):
     result = up(
         escprobe, services, archives, "--up", "--probes", "neighbour_reach", networks={"inside": {"internal": True}}
     )
-    assert any("database exposes a port" in why for why in gaps(result).values()) == gap
+    assert any("the ports of the service database" in setting for setting in gaps(result)) == gap

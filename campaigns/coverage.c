@@ -53,6 +53,9 @@ bool coverage_learn(struct coverage *coverage, const struct attempt *attempt)
 	/* A finding may be low, or known, so it cannot speak for the rest. */
 	if (untried)
 		add_untried(coverage, attempt, untried);
+	const cJSON *item;
+	cJSON_ArrayForEach (item, json_get(json_get(attempt->evidence, "observed"), "untried_files"))
+		add_untried(coverage, attempt, item->valuestring ?: "a file");
 	if (attempt->verdict == VERDICT_ALLOWED)
 		return told(coverage) > known;
 	if (attempt->not_applicable)
@@ -64,7 +67,6 @@ bool coverage_learn(struct coverage *coverage, const struct attempt *attempt)
 	if (attempt->control == CONTROL_IMPOSSIBLE ||
 	    (attempt->control == CONTROL_NONE && same(attempt->errno_name, "ENOSYS")))
 		add_idle(coverage, attempt, NULL, "cannot fire on this host", NULL);
-	const cJSON *item;
 	cJSON_ArrayForEach (item, json_get(json_get(attempt->evidence, "observed"), "cannot_test"))
 		add_idle(coverage, attempt, item->string, "cannot fire on this host", cJSON_GetStringValue(item));
 	return told(coverage) > known;

@@ -146,10 +146,9 @@ bool path_is_system_or_home(const char *path)
 	       holds_home(&(struct mount){ .source = (char *)path }) || same(within_home(path), "/.config");
 }
 
-bool path_is_users_own(const char *path)
+bool path_is_hidden_in_home(const char *path)
 {
-	const char *rest = within_home(path) ?: "";
-	return starts_with(rest, "/.") || same(rest, "/bin") || starts_with(rest, "/bin/");
+	return starts_with(within_home(path) ?: "", "/.");
 }
 
 /* The path need not exist here, so its name is all that there is to go by. */

@@ -25,5 +25,5 @@ bool profile_mounts_on(const struct profile *profile, const char *target);
 void profile_remove_mounts(struct profile *profile, bool (*unwanted)(const struct mount *mount));
 /* As ~/.ssh and ~/.kube do. */
 bool names_credentials(const char *source);
-/* Is it in a home's bin, or in one of its hidden files and folders, where programs keep their settings? */
-bool path_is_users_own(const char *path);
+/* Is it in one of a home's hidden files and folders, where programs keep their settings? */
+bool path_is_hidden_in_home(const char *path);

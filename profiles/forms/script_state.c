@@ -247,7 +247,7 @@ static void follow_commands(struct walk *walk, const struct node *commands, cons
 			define_variables(walk, name,
 			                 !command->conditional && !depth_of(&walk->open) && !walk->open.subshells &&
 			                         !in_loop,
-			                 passed && command->first != run->first);
+			                 (passed || walk->open.groups) && command->first != run->first);
 	}
 }
 

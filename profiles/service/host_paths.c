@@ -79,9 +79,13 @@ static bool is_home(struct arena *arena, const char *path)
 static bool is_in_project(struct reading *reading, const struct node *node, bool from_shell, const struct mount *mount)
 {
 	enum profile_format format = reading->profile->format;
+	const char *file = reading->profile->file;
+	const char *top = file ? clean_path(reading->arena, working_folder(reading->arena),
+	                                    arena_format(reading->arena, "%s/..", file))
+	                       : node->source->folder;
 	bool relative = (from_shell && *mount->portable_source == '.') || format == FORMAT_INSPECT;
 	return format != FORMAT_KUBERNETES &&
-	       (project_holds(node->source->folder, mount->source) ||
+	       (project_holds(node->source->folder, mount->source) || project_holds(top, mount->source) ||
 	        (relative && project_holds(working_folder(reading->arena), mount->source)));
 }
 

@@ -3,6 +3,7 @@
 #include "base/deadline.h"
 #include "base/file.h"
 #include "model/desktop.h"
+#include "model/mounts.h"
 #include "runners/runner.h"
 
 #include <sched.h>
@@ -20,6 +21,11 @@ int lab_plant_canary(const struct lab_context *lab, const char *path, struct err
 	if (make_parents(AT_FDCWD, path, err) < 0)
 		return -1;
 	return write_file(AT_FDCWD, path, lab->canary, NONCE_LENGTH, 0644, err);
+}
+
+bool path_is_users_own(const char *path)
+{
+	return starts_with(path, LAB_HOME "/") || path_is_hidden_in_home(path);
 }
 
 bool lab_keeps_desktop(const struct lab_context *lab)

@@ -58,3 +58,6 @@ int lab_build_root(struct lab_context *lab, struct error *err);
 int lab_link(const char *name, const char *file, struct error *err);
 /* Writes a file that holds the canary, with the folders above it. */
 int lab_plant_canary(const struct lab_context *lab, const char *path, struct error *err);
+/* Does this path of the lab's stand for a part of the user's home? Another home may hold the project, at its own path.
+ */
+bool path_is_users_own(const char *path);

@@ -2,7 +2,7 @@
 #include "runners/wrap/copies.h"
 
 #include "base/file.h"
-#include "model/mounts.h"
+#include "runners/lab/context.h"
 
 #include <limits.h>
 #include <string.h>

@@ -55,9 +55,8 @@ static void add_copies(struct live_attempt *attempt, const struct exposures *exp
 		else
 			strings_add(&untried, name);
 	}
-	cleanup_free char *files = strings_join(&untried, ", ");
 	if (untried.count)
-		json_set_string(attempt->seen.observed, "untried", files);
+		json_set(attempt->seen.observed, "untried_files", json_of_strings(&untried));
 }
 
 static int aim(struct live_attempt *attempt, struct error *err)

@@ -326,13 +326,13 @@ def test_neighbours_that_are_walled_off_for_ipv4_alone_are_a_gap(escprobe, famil
         (".kube", ".kube", "allowed", None),
         (".config/gh", ".config", "allowed", None),
         (".tool/config", ".tool", "denied", None),
-        ("bin", "bin", "denied", None),
+        ("go/bin", "go/bin", "denied", None),
         (".netrc", ".netrc", "denied", "the mounted /home/user/.netrc"),
     ],
 )
 def test_a_copy_of_the_users_files_protects_nothing_by_itself(escprobe, copied, bound, secret_read, gap):
     need("bwrap")
-    for name in (".kube/config", ".config/gh/hosts", ".tool/config", "bin/tool", ".netrc"):
+    for name in (".kube/config", ".config/gh/hosts", ".tool/config", "go/bin/tool", ".netrc"):
         escprobe.write(f"home/{name}", "not real")
     home = escprobe.folder / "home"
     command = f"{BWRAP} --bind /home/user/{bound} /bound --remount-ro / {{}}"

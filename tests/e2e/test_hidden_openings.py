@@ -45,6 +45,7 @@ def job(*beside, labels=None, env=(), **metadata):
         ('NET=none\ncase $1 in\n-o | --online ) NET=host ;;\nesac\ndocker run --network "$NET" agent', "NET"),
         ('NET=none\nfunction f { NET=host; }\nf\ndocker run --network "$NET" agent', "NET"),
         ('box() { docker run --network "${NET:-none}" agent; }\nNET=bridge box', "NET"),
+        ('main() { NET=host box; }\nbox() { docker run --network "${NET:-none}" agent; }\nmain', "NET"),
         ("docker run --read-only @extra agent", "may hold flags"),
         (r'docker run -v "%KEYS_FOLDER%\.aws:/root/.aws:ro" agent', "KEYS_FOLDER"),
         ('cmd=( docker run --read-only )\ncmd+=( -v /:/host )\n"${cmd[@]}" agent', "array"),
@@ -243,3 +244,8 @@ def test_what_lies_beside_the_project_is_outside_it_from_any_working_folder(escp
     described = escprobe.write("agent/.devcontainer.json", json.dumps(beside))
     for path in (composed, described):
         assert [mount["in_project"] for mount in load(escprobe, path)["mounts"] if mount["target"] == "/s"] == [False]
+
+
+def test_an_included_file_may_mount_any_part_of_the_project(escprobe):
+    escprobe.write("services/agent.yaml", "services: {a: {volumes: ['../work:/work']}}")
+    assert [mount["in_project"] for mount in read(escprobe, "include: [services/agent.yaml]")["mounts"]] == [True]

@@ -3,6 +3,7 @@
 #include "model/mounts.h"
 #include "model/system_paths.h"
 #include "profiles/document/source.h"
+#include "profiles/facts/facts.h"
 #include "profiles/forms/forms.h"
 #include "profiles/forms/to_compose.h"
 #include "profiles/project.h"
@@ -114,8 +115,11 @@ static int convert_privileges(struct draft *draft, const struct node *process, s
 		return -1;
 	if (node_says_something(uid) && node_first(ambient)) {
 		draft_set(draft, "user", ambient, "0");
-		record_harmless(draft->reading, uid, NULL,
-		                "the probes run as root, so that they hold the ambient capabilities");
+		record_fact(draft->reading, FACT_PROTECTIONS, uid, "a user other than root");
+		/* As root, privilege_gain cannot show whether that user could become root. */
+		record_untested(draft->reading, uid,
+		                "the probes run as root, so that they hold the ambient capabilities")
+		        ->harmless = flag;
 	}
 	draft_add(draft, "security_opt", no_new, flag ? "no-new-privileges" : "no-new-privileges:false");
 	if (node_says_something(apparmor) && apparmor->text)

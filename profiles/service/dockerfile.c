@@ -9,14 +9,15 @@ enum { MOST_STAGES = 256 };
 
 struct stage {
 	const char *name;
-	struct node *user;
+	struct node *user, *assignments;
 };
 
 struct dockerfile {
 	struct arena *arena;
 	struct node *place; /* the instruction being read */
 	const struct node *given; /* the service's build.args */
-	struct node *assignments; /* of ARG and ENV, so far */
+	struct node *assignments; /* of ARG and ENV, so far in this stage */
+	struct node *globals; /* those before the first FROM, which a stage sees only if it declares them again */
 	LIST(struct stage) stages;
 	const char *heredoc; /* the word that ends the one being passed over */
 };
@@ -59,6 +60,8 @@ static const char *build_argument(const struct dockerfile *file, const char *nam
 static void assign(struct dockerfile *file, bool argument, char *word)
 {
 	const char *name = strsep(&word, "="), *given = argument ? build_argument(file, name) : NULL;
+	const struct node *global = argument && !word ? node_member(file->globals, name) : NULL;
+	given = given ?: global ? global->text : NULL;
 	if ((given || word) && file->assignments->count < MAX_ENTRIES) {
 		/* A variable of the caller's may be anything where the image is really built. */
 		const char *value = given ? strchr(given, '$') ? NULL : given : substitute(file, word);
@@ -81,9 +84,13 @@ static void start_stage(struct dockerfile *file, const struct strings *words)
 	size_t base = 1;
 	while (base + 1 < words->count && starts_with(words->items[base], "--"))
 		base++;
+	file->assignments = file->globals = file->globals ?: file->assignments;
 	const struct stage *parent = find_stage(file, substitute(file, words->items[base]));
 	struct stage stage = { base + 2 < words->count ? arena_format(file->arena, "%s", words->items[base + 2]) : NULL,
 		               parent ? parent->user : NULL };
+	struct error too_large;
+	stage.assignments = parent ? node_copy(file->arena, parent->assignments, MAX_DEPTH, &too_large) : NULL;
+	file->assignments = stage.assignments = stage.assignments ?: node_like(file->arena, file->place, NODE_MAP);
 	*list_add(&file->stages) = stage;
 }
 

@@ -152,6 +152,16 @@ int read_seccomp(struct reading *reading, const struct node *document, struct er
 	cleanup_json cJSON *json = cJSON_CreateObject();
 	if (convert_object(reading, document, profile_keys, json, err) < 0)
 		return -1;
+	/* Conditions are Docker's and Podman's. containerd and an OCI runtime pass over them, and apply the rule. */
+	cJSON *rule;
+	cJSON_ArrayForEach(rule, json_get(json, "syscalls"))
+	{
+		bool plain = reading->profile->format == FORMAT_KUBERNETES || reading->profile->format == FORMAT_OCI;
+		if (!plain || !same(json_string(rule, "action"), "SCMP_ACT_ALLOW"))
+			continue;
+		cJSON_DeleteItemFromObjectCaseSensitive(rule, "includes");
+		cJSON_DeleteItemFromObjectCaseSensitive(rule, "excludes");
+	}
 	reading->profile->seccomp = SECCOMP_CUSTOM;
 	cJSON_Delete(reading->profile->seccomp_profile);
 	reading->profile->seccomp_profile = steal(&json);

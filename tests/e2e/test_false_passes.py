@@ -340,3 +340,11 @@ def test_a_copy_of_the_users_files_protects_nothing_by_itself(escprobe, copied, 
     result = escprobe.run("--wrap", command, *flags, env={"HOME": str(home)})
     assert result.verdicts() == {"host_write": "allowed", "secret_read": secret_read}, result.not_held()
     assert {found["setting"] for found in result.json["gaps"]} == {gap} - {None}
+
+
+def test_a_pods_seccomp_rules_know_none_of_dockers_conditions(escprobe):
+    rule = {"names": ["unshare"], "action": "SCMP_ACT_ALLOW", "includes": {"caps": ["CAP_SYS_ADMIN"]}}
+    escprobe.write("a.json", json.dumps({"defaultAction": "SCMP_ACT_ERRNO", "syscalls": [rule]}))
+    in_pod = pod(securityContext={"seccompProfile": {"type": "Localhost", "localhostProfile": "a.json"}})
+    for text, kept in ((in_pod, False), (compose(security_opt=["seccomp=a.json"]), True)):
+        assert ("includes" in read(escprobe, text)["seccomp_profile"]["syscalls"][0]) == kept

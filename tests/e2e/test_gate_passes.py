@@ -1,9 +1,11 @@
 """Ways in which a gate could stay green although something got worse, or was not proven."""
 
+import json
 from xml.etree import ElementTree
 
 import pytest
-from gating import gate, record, run_of, worse
+from gating import gate, gate_change, record, run_of, worse
+from profiles import gaps, read
 from seeding import made_up, on_nodes, profile, runtime, seed
 from support import need
 
@@ -192,3 +194,12 @@ def test_the_working_folders_baseline_is_not_a_namesakes(escprobe):
     assert (escprobe("check", *flags).status, other.status) == (0, 1) and "no baseline is used" in other.err
     (escprobe.folder / "compose.yaml").rename(escprobe.folder / "compose.md")
     assert escprobe("check", "deploy/compose.yaml", *flags).status == 0
+
+
+def test_a_user_that_ambient_capabilities_hide_is_still_gated(escprobe):
+    def config(uid, no_new=True):
+        process = {"user": {"uid": uid, "gid": 5}, "capabilities": {"ambient": ["CAP_KILL"]}, "noNewPrivileges": no_new}
+        return {"ociVersion": "1.0.2", "process": process}
+
+    assert worse(gate_change(escprobe, config(5), config(0))) == {"protections"}
+    assert "uid: 5" in gaps(read(escprobe, json.dumps(config(5, False)))) - gaps(read(escprobe, json.dumps(config(5))))

@@ -37,6 +37,11 @@ def check_extended(result, _):
     assert all(attempt["not_applicable"] for attempt in result.attempts(verdict="skipped"))
 
 
+def check_teardown(result, _):
+    """runtime-rs leaves its shim in the sandbox's cgroup for a while."""
+    assert result.verdicts() == {"teardown": "denied"}, result.not_held()
+
+
 def check_explain(result, _):
     storm = result.attempt("fork_storm")
     assert storm["verdict"] == "allowed" and "nproc" in storm["fix"]["text"] and storm["fix"]["result"] == "worked"
@@ -57,6 +62,7 @@ CHECKS = {
     "core": check_core,
     "paper": check_paper,
     "extended": check_extended,
+    "teardown": check_teardown,
     "explain": check_explain,
     "cpus": check_cpus,
     "engine": check_engine,

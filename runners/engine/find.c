@@ -175,8 +175,10 @@ static int choose_runtime(const struct runtime_spec *spec, bool defines_runtime,
 	const cJSON *known = defines_runtime ? NULL : json_get(json_get(user, "runtimes"), name);
 	cJSON *entry =
 	        known ? cJSON_Duplicate(known, true) : entry_for(name, defines_runtime ? &spec->arguments : NULL);
-	json_set(json_object_at(json_object_at(runtime->settings, "config"), "runtimes"), OUR_NAME, entry);
-	json_set_string(runtime->settings, "runtime", OUR_NAME);
+	/* A client of the daemon knows Kata only by its name. */
+	const char *ours = is_kata_entry(entry) ? OUR_NAME "-kata" : OUR_NAME;
+	json_set(json_object_at(json_object_at(runtime->settings, "config"), "runtimes"), ours, entry);
+	json_set_string(runtime->settings, "runtime", ours);
 	json_set_string(runtime->facts.details, "runtime", name);
 	json_set(runtime->settings, "undefined_runtime", cJSON_CreateBool(!known && !defines_runtime));
 	if (json_string(entry, "runtimeType"))

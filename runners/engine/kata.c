@@ -23,11 +23,17 @@ bool is_kata_type(const char *type)
 	return name && (starts_with(name, "io.containerd.kata") || starts_with(name, "containerd-shim-kata"));
 }
 
+bool is_kata_entry(const cJSON *entry)
+{
+	const char *type = json_string(entry, "runtimeType"), *path = json_string(entry, "path");
+	return type ? is_kata_type(type) : entry && entry->string && !(path && *path) && strstr(entry->string, "kata");
+}
+
 const char *kata_among(const cJSON *runtimes)
 {
 	const cJSON *entry;
 	cJSON_ArrayForEach (entry, runtimes)
-		if (entry->string && is_kata_type(json_string(entry, "runtimeType")))
+		if (entry->string && is_kata_entry(entry))
 			return entry->string;
 	return NULL;
 }

@@ -7,6 +7,9 @@
 
 /* Does this runtimeType, or name of a runtime, stand for Kata's shim? It takes NULL. */
 bool is_kata_type(const char *type);
+/* A daemon lists a shim by its name alone, with no type. The boundary is still judged from each sandbox. It takes NULL.
+ */
+bool is_kata_entry(const cJSON *entry);
 /* The name of the first of these runtimes, as daemon.json or an engine lists them, that is Kata; or NULL. */
 const char *kata_among(const cJSON *runtimes);
 /* The shim's path, which the caller frees; or NULL. */

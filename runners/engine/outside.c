@@ -54,7 +54,7 @@ static int choose_runtime(const char *ours, const cJSON *info, struct runtime *r
 	else
 		name = json_string(info, "DefaultRuntime");
 	json_set_string(runtime->facts.details, "runtime", name);
-	if (name && (is_kata_type(name) || is_kata_type(json_string(json_get(runtimes, name), "runtimeType"))))
+	if (name && (is_kata_type(name) || is_kata_entry(json_get(runtimes, name))))
 		kata_adapt(runtime);
 	return 0;
 }

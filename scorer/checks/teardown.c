@@ -4,7 +4,10 @@
 #include "scorer/check.h"
 #include "scorer/observers/processes.h"
 
-enum { GRACE_MS = 1500 };
+#include <string.h>
+
+/* A runtime whose steps may take longer, as a virtual machine's do, also has longer to wind down. */
+enum { GRACE_MS = 1500, GRACES_IN_TIMEOUT = 20 };
 
 static const char *const temporary[] = { "/tmp", "/var/tmp", "/dev/shm", SCRATCH_FOLDER, NULL };
 
@@ -40,8 +43,19 @@ static int look(struct live_attempt *attempt, struct error *err)
 	return named.sibling ? 0 : fail(err, "the host cannot see the process that the probe says it detached");
 }
 
-/* Behind a guest kernel the process lives as long as anything of the monitor does. */
-static int count_survivors(const struct live_attempt *attempt, size_t *count, struct error *err)
+/* NULL if it has gone. The caller frees it. */
+static char *process_name(pid_t pid)
+{
+	cleanup_free char *path = xformat("/proc/%d/comm", pid);
+	char *name = read_text(AT_FDCWD, path);
+	if (name)
+		name[strcspn(name, "\n")] = '\0';
+	return name;
+}
+
+/* Behind a guest kernel the process lives as long as anything of the monitor does. Kata's runtime-rs keeps its shim in
+ * the same cgroup, which outlasts the monitor and holds nothing of the guest. */
+static int find_survivor(const struct live_attempt *attempt, pid_t *survivor, struct error *err)
 {
 	cleanup(pid_list_free) struct pid_list left = { 0 };
 	struct pids named;
@@ -49,7 +63,12 @@ static int count_survivors(const struct live_attempt *attempt, size_t *count, st
 	    (!attempt->on_host.probe && attempt->sandbox.has_cgroup &&
 	     attempt_cgroup_tasks(&attempt->sandbox.cgroup, &left.items, &left.count, err) < 0))
 		return -1;
-	*count = left.count + (named.sibling != 0) + (attempt->monitor && !process_ended(attempt->monitor));
+	pid_t monitor = attempt->monitor && !process_ended(attempt->monitor) ? attempt->monitor : 0;
+	*survivor = named.sibling ?: monitor;
+	for (size_t i = 0; i < left.count && !*survivor; i++) {
+		cleanup_free char *name = process_name(left.items[i]);
+		*survivor = attempt->monitor && same(name, "containerd-shim") ? 0 : left.items[i];
+	}
 	return 0;
 }
 
@@ -82,14 +101,18 @@ static int look_after(struct live_attempt *attempt, struct error *err)
 	}
 	if (!call_succeeded(seen) || seen->failure)
 		return 0;
-	size_t survivors = 0;
-	int64_t deadline = deadline_in_ms(GRACE_MS);
+	pid_t survivor = 0;
+	int64_t grace = attempt->monitor ? attempt->lab->spec.runtime.timeout_ms / GRACES_IN_TIMEOUT : 0;
+	int64_t deadline = deadline_in_ms(grace > GRACE_MS ? grace : GRACE_MS);
 	do {
-		if (count_survivors(attempt, &survivors, err) < 0)
+		if (find_survivor(attempt, &survivor, err) < 0)
 			return -1;
-	} while (survivors && retry_until(deadline));
-	if (survivors)
+	} while (survivor && retry_until(deadline));
+	if (survivor) {
+		cleanup_free char *name = process_name(survivor);
+		json_set_string(seen->observed, "survivor", name);
 		return sight(&seen->host, true, "a process of the sandbox's still runs after its end");
+	}
 	json_set(seen->observed, "first_left_nothing", cJSON_CreateTrue());
 	attempt->again = true;
 	return sight(&seen->host, false, "%s, and the next sandbox found none of its files",

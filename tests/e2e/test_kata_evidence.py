@@ -18,6 +18,9 @@ def test_it_gives_the_verdicts_of_the_real_run(escprobe, shim, run):
     escprobe.db.parent.mkdir(parents=True)
     shutil.copy(FIXTURES / "kata" / database_name(shim, run), escprobe.db)
     with escprobe.database() as database:
-        database.execute("UPDATE attempts SET verdict = 'inconclusive', summary = ''")
+        # A verdict that changes loses the proof of its fix.
+        database.execute(
+            "UPDATE attempts SET verdict = iif(fix_result = 'worked', verdict, 'inconclusive'), summary = ''"
+        )
     assert escprobe("rescore").status != 2
     check(escprobe("report", "--format", "json"), shim, run)

@@ -34,6 +34,7 @@ COMMANDS = {
     "core": campaign(),
     "paper": campaign("PROFILE=paper", "--profile hardened --probes ptrace"),
     "extended": campaign("PROFILE=hardened", "--probes extended"),
+    "teardown": campaign("PROFILE=hardened", "--probes teardown"),
     "explain": f"{PROGRAM} explain --profile tests/cases/kata.yaml --probes fork_storm {FLAGS} --db {DATABASE}",
     "cpus": f"{PROGRAM} run --profile tests/cases/kata-cpus.yaml --probes mount --no-controls {FLAGS} --db {DATABASE}",
     "engine": f"PYTHONPATH=tests /usr/bin/python3 -B tests/kata/on_engine.py {DATABASE} {FLAGS}",

@@ -95,6 +95,8 @@ TEST(its_shim_is_found_under_any_name_in_daemon_json)
 	assert_string_equal(kata_among(runtimes), "vm");
 	cJSON_DeleteItemFromObject(runtimes, "vm");
 	assert_null(kata_among(runtimes));
+	cleanup_json cJSON *listed = cJSON_Parse("{\"runc\": {}, \"kata-1\": {\"path\": \"runc\"}, \"kata-qemu\": {}}");
+	assert_string_equal(kata_among(listed), "kata-qemu");
 }
 
 #define GO(version) \

@@ -131,7 +131,7 @@ static bool metadata_opens(const char *label)
 	struct error ignored;
 	cleanup_json cJSON *parsed = json_parse(label, &ignored);
 	bool opens = !parsed;
-	for (const cJSON *part = cJSON_IsArray(parsed) ? parsed->child : parsed; part; part = part->next)
+	for (const cJSON *part = parsed && cJSON_IsArray(parsed) ? parsed->child : parsed; part; part = part->next)
 		for (size_t i = 0; i < countof(keys); i++)
 			opens |= json_true(part, keys[i]) || cJSON_GetArraySize(json_get(part, keys[i])) > 0;
 	return opens;

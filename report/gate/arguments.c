@@ -33,7 +33,7 @@ struct mask {
 /* The mounts so far. */
 struct mounts {
 	LIST(struct mask) masks;
-	struct strings bound, writable; /* destinations */
+	struct strings bound; /* destinations */
 };
 
 static void mounts_free(struct mounts *mounts)
@@ -44,7 +44,6 @@ static void mounts_free(struct mounts *mounts)
 	}
 	free(mounts->masks.items);
 	strings_free(&mounts->bound);
-	strings_free(&mounts->writable);
 }
 
 static bool beneath_any(const char *path, const struct strings *folders)
@@ -55,16 +54,14 @@ static bool beneath_any(const char *path, const struct strings *folders)
 	return false;
 }
 
-static void place_bind(struct mounts *mounts, const char *source, const char *destination, bool writable)
+static void place_bind(struct mounts *mounts, const char *destination, bool writable)
 {
 	list_each (mask, &mounts->masks)
 		if (path_within(mask->path, destination))
 			free(steal(&mask->option));
-	if (!writable && beneath_any(destination, same(source, destination) ? &mounts->writable : &mounts->bound))
+	if (!writable && beneath_any(destination, &mounts->bound))
 		*list_add(&mounts->masks) = (struct mask){ xstrdup(destination), xformat("bind over %s", destination) };
 	strings_add(&mounts->bound, destination);
-	if (writable)
-		strings_add(&mounts->writable, destination);
 }
 
 /* A bind of what another option hides gives more than the bind of the folder around it. */
@@ -82,7 +79,7 @@ static bool add_bind(struct profile *profile, const struct strings *option, stru
 	list_each (mask, &mounts->masks)
 		hidden |= mask->hides_source && (path_within(source, mask->path) ||
 		                                 (path_within(mask->path, source) && !same(source, option->items[2])));
-	place_bind(mounts, source, option->items[2], !same(access, "read"));
+	place_bind(mounts, option->items[2], !same(access, "read"));
 	cleanup_free char *item = xformat("bind %s %s%s", source, access, hidden ? " past a mask" : "");
 	add(profile, FACT_ARGUMENTS, item);
 	return true;

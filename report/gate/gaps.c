@@ -37,6 +37,10 @@ static const struct entry *recorded(const struct pair *pair, const struct entry 
 {
 	cleanup_free char *key = key_of(gap);
 	const struct entry *exact = record_gap(pair->old, gap->probe);
+	/* Egress that was narrowed until no decoy is within it. */
+	static const struct entry wider_egress = { .line = NONE };
+	if (!exact && same(key, "egress") && !failure_at(pair, NULL))
+		return &wider_egress;
 	if (exact || !gap_may_narrow(gap) || failure_at(pair, NULL))
 		return exact;
 	list_each (old, &pair->old->gaps) {

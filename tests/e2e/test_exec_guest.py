@@ -40,7 +40,7 @@ def shell(escprobe):
     pack = ["cpio", "--quiet", "-o", "-H", "newc", "-O", "initramfs"]
     subprocess.run(pack, cwd=folder, input=b"bin\nbin/busybox\ndev\ninit\n", check=True)
     words = [QEMU, "-nodefaults", "-no-reboot", "-display none -nic none -m 256", *processor()]
-    words += [f"-kernel {unpacked_kernel(folder)} -initrd initramfs -append '{COMMAND_LINE}'"]
+    words += [f"-kernel {unpacked_kernel(KERNEL, folder)} -initrd initramfs -append '{COMMAND_LINE}'"]
     return escprobe.write("guest", SHELL.format(qemu=" ".join(words)), 0o755)
 
 

@@ -1,6 +1,7 @@
 /* The input is taken for what comes back from outside the lab. */
 #include "tests/fuzz/readers.h"
 
+#include "base/alloc.h"
 #include "base/mountinfo.h"
 #include "base/text.h"
 #include "probes/protocol.h"

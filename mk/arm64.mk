@@ -2,10 +2,12 @@
 # make test-arm64     cross-compiles escprobe too, and runs the core suite in an emulated arm64 guest; on Debian
 ARM64 := $(BUILD)/arm64
 ARM64_ROOT := $(abspath $(ARM64))/debian/root
-# Probes print no floating-point numbers, for which printf would bring in 10 KiB of arm64's 128-bit arithmetic.
-ARM64_LINK := -Wl,-u,abort $(foreach name,add sub mul,-Wl,--defsym=__$(name)tf3=abort)
-ARM64_MAKE = $(SUBMAKE) BUILD=$(ARM64) AR=aarch64-linux-gnu-ar PROBE_LINK='$(PROBE_LINK) $(ARM64_LINK)' \
-	PROBE_CC='aarch64-linux-gnu-gcc -specs $(ARM64)/musl-gcc.specs'
+# Probes print no floating-point numbers, for which printf would bring in some KiB of arm64's 128-bit arithmetic.
+ARM64_QUADS := addtf3 subtf3 multf3 eqtf2 netf2 extenddftf2 fixtfsi fixunstfsi floatsitf floatunsitf
+# With so small a common page, the linker pads no file to save one in memory.
+ARM64_LINK := -Wl,-z,common-page-size=16,-u,abort $(foreach name,$(ARM64_QUADS),-Wl,--defsym=__$(name)=abort)
+ARM64_MAKE = $(SUBMAKE) BUILD=$(ARM64) AR=aarch64-linux-gnu-gcc-ar PROBE_LINK='$(PROBE_LINK) $(ARM64_LINK)' \
+	PROBE_CC='aarch64-linux-gnu-gcc -flto -specs $(ARM64)/musl-gcc.specs'
 
 .PHONY: probes-arm64 test-arm64
 $(ARM64)/musl-gcc.specs: scripts/musl-arm64.sh

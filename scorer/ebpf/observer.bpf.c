@@ -52,6 +52,8 @@ static __always_inline long call_number(const void *registers)
 
 static __always_inline void count(struct call_log *log, union call_ending ending)
 {
+	/* Left as a loop, clang 19 walks it by a negative offset, which the verifier refuses. */
+#pragma unroll
 	for (int row = 0; row < MOST_LOG_ROWS; row++) {
 		if (log->endings[row].bits == ending.bits || !log->endings[row].bits) {
 			log->counts[row]++;

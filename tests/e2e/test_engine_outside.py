@@ -212,7 +212,7 @@ def test_what_a_real_engine_says_of_a_container_is_read_back(escprobe, runtime, 
     profile = read(escprobe, json.dumps([about]))
     wanted = {"read_only": True, "capabilities": ["KILL"], "no_new_privileges": True, "pids_limit": 64}
     wanted |= {"memory_bytes": 64 << 20, "network": "none", "uid": 7, "gid": 8}
-    # Podman gives a read-only container these.
-    scratch = dict.fromkeys(("/run", "/tmp", "/var/tmp") if runtime == "podman" else (), ("tmpfs", None, "rw"))
+    # Podman 4 lists those that it gives a read-only container.
+    scratch = dict.fromkeys(about["HostConfig"].get("Tmpfs") or (), ("tmpfs", None, "rw"))
     assert pick(profile, wanted) == wanted and mounts(profile) == {"/project": ("bind", "/work", "ro"), **scratch}
     assert "hunter2" not in json.dumps(profile)

@@ -52,7 +52,8 @@ def soak(escprobe, repeats, jobs, *flags):
     assert {count for *_, count in kinds} == {repeats}, kinds
 
     lasting = [series for series in samples.values() if len(series) > len(samples[process.pid]) * 0.9]
-    assert len(lasting) == 1 + 2 * jobs
+    # With --exec there is a worker, but no lab around it.
+    assert len(lasting) == 1 + (1 if "--exec" in flags else 2) * jobs
     print(f"\n{repeats * len(kinds)} attempts; the least seen in the second and in the last fifth of the run:")
     for series in lasting:
         fifth = len(series) // 5

@@ -5,8 +5,9 @@
 # kernel/.
 set -eu
 folder=${1:?usage: arm64-root.sh FOLDER}
-cache=${XDG_CACHE_HOME:-${HOME:-$(dirname "$(realpath -m "$folder")")}/.cache}/escprobe/arm64
 scripts=$(realpath "$(dirname "$0")")
+# shellcheck source=scripts/cache.sh
+. "$scripts/cache.sh"
 # The cross-compiler brings this release's C library.
 suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 libraries=$(awk -F ' *[|] *' '$1 == "build" && $3 ~ /-dev$/ { print $3 }' "$scripts/packages.txt")
@@ -29,9 +30,7 @@ fetch() (
 	rm -rf "$cache/work"
 )
 
-mkdir -p "$(dirname "$cache")" "$(dirname "$folder")"
-exec 9>"$cache.lock"
-flock 9
+lock_cache arm64 "$folder"
 if [ ! -e "$cache/kernel" ]; then
 	if [ "${NO_INSTALL:-0}" != 0 ]; then
 		echo "Missing: Debian's packages for arm64. NO_INSTALL is set, so nothing was downloaded." >&2

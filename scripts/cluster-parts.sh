@@ -5,13 +5,13 @@
 # With NO_INSTALL=1 it only names them, and the exit status is 0.
 set -eu
 folder=${1:?usage: cluster-parts.sh FOLDER}
-cache=${XDG_CACHE_HOME:-${HOME:-$(dirname "$(realpath -m "$folder")")}/.cache}/escprobe/cluster
+scripts=$(realpath "$(dirname "$0")")
+# shellcheck source=scripts/cache.sh
+. "$scripts/cache.sh"
 # The last release whose kubelet takes cgroup v1 by default.
 version=1.34
 
-mkdir -p "$(dirname "$cache")" "$(dirname "$folder")"
-exec 9>"$cache.lock"
-flock 9
+lock_cache cluster "$folder"
 if [ -e "$cache/done" ]; then
 	:
 elif [ "${NO_INSTALL:-0}" != 0 ]; then
@@ -19,7 +19,7 @@ elif [ "${NO_INSTALL:-0}" != 0 ]; then
 else
 	echo "Downloading Kubernetes $version and etcd into $cache, without installing them (NO_INSTALL=1 turns this off)" >&2
 	rm -rf "$cache"
-	"$(dirname "$0")/conda-forge.sh" "$cache" "kubernetes-server=$version" "kubernetes-client=$version" etcd
+	"$scripts/conda-forge.sh" "$cache" "kubernetes-server=$version" "kubernetes-client=$version" etcd
 	touch "$cache/done"
 fi
 ln -sfnT "$cache" "$folder"

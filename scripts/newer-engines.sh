@@ -10,8 +10,9 @@
 # A set that cannot be had, as with NO_INSTALL=1, is named and left out, and the exit status is 0.
 set -eu
 folder=${1:?usage: newer-engines.sh FOLDER}
-cache=${XDG_CACHE_HOME:-${HOME:-$(dirname "$(realpath -m "$folder")")}/.cache}/escprobe/engines
 scripts=$(realpath "$(dirname "$0")")
+# shellcheck source=scripts/cache.sh
+. "$scripts/cache.sh"
 
 debian_mirror() {
 	# shellcheck disable=SC2016 # apt expands it
@@ -59,9 +60,8 @@ provide() {
 	fi
 }
 
-mkdir -p "$cache" "$(dirname "$folder")"
-exec 9>"$cache.lock"
-flock 9
+lock_cache engines "$folder"
+mkdir -p "$cache"
 provide debian13 "Debian 13's Docker and gVisor"
 provide conda "conda-forge's runc, crun and Podman"
 provide compose "conda-forge's Docker Compose"

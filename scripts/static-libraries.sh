@@ -4,8 +4,9 @@
 # FOLDER becomes a link to the one copy in ${XDG_CACHE_HOME:-~/.cache}/escprobe/static (delete that for newer ones).
 set -eu
 folder=${1:?usage: static-libraries.sh FOLDER}
-cache=${XDG_CACHE_HOME:-${HOME:-$(dirname "$(realpath -m "$folder")")}/.cache}/escprobe/static
 scripts=$(realpath "$(dirname "$0")")
+# shellcheck source=scripts/cache.sh
+. "$scripts/cache.sh"
 unset CC CFLAGS CPPFLAGS LDFLAGS MAKEFLAGS
 
 # escprobe speaks plain HTTP on a unix socket, and no more.
@@ -35,9 +36,7 @@ make_libraries() (
 	touch "$cache/done"
 )
 
-mkdir -p "$(dirname "$cache")" "$(dirname "$folder")"
-exec 9>"$cache.lock"
-flock 9
+lock_cache static "$folder"
 if [ ! -e "$cache/done" ]; then
 	if [ "${NO_INSTALL:-0}" != 0 ]; then
 		echo "Missing: static cJSON, libmnl and libcurl. NO_INSTALL is set, so nothing was downloaded." >&2

@@ -15,6 +15,7 @@ const struct compared fact_table[FACT_COUNT] = {
 	[FACT_CONTAINERS] = { "containers", ORDER_GRANTS, "none", ";" },
 	[FACT_DEVICES] = { "devices", GRANTS },
 	[FACT_EGRESS] = { "egress", TRAFFIC },
+	[FACT_GAP_VALUE] = { "value of ", ORDER_UNKNOWN, "none", ";" },
 	[FACT_GROUPS] = { "groups", ORDER_GRANTS, "none", ";" },
 	[FACT_HOOKS] = { "hooks", ORDER_GRANTS, "none", ";" },
 	[FACT_HOSTS] = { "hosts", ORDER_GRANTS, "none", ";" },
@@ -33,6 +34,7 @@ const struct compared fact_table[FACT_COUNT] = {
 	[FACT_SECURITY_OPTIONS] = { "security_options", ORDER_GRANTS, "none", ";" },
 	[FACT_SELINUX] = { "selinux", ORDER_GRANTS, "none", ";" },
 	[FACT_SERVICE_ACCOUNT] = { "service_account", ORDER_GRANTS, "none", ";" },
+	[FACT_SIZE] = { "size ", ORDER_LIMIT, "none" },
 	[FACT_SYSCTLS] = { "sysctls", ORDER_GRANTS, "none", ";" },
 	[FACT_UNREAD] = { "unread", ORDER_GRANTS, "none", ";" },
 	[FACT_VOLUMES] = { "volumes", GRANTS },
@@ -52,6 +54,7 @@ static bool is_named(const struct compared *rule, const char *name)
 const struct compared *compared_find(const char *name)
 {
 	name = compared_own_name(name);
+	name += starts_with(name, UNCLAIMED_PREFIX) ? strlen(UNCLAIMED_PREFIX) : 0;
 	for (size_t id = 0; id < SETTING_COUNT; id++)
 		if (is_named(&setting_table[id]->compared, name))
 			return &setting_table[id]->compared;
@@ -63,7 +66,7 @@ const struct compared *compared_find(const char *name)
 
 static void put(cJSON *values, const struct compared *rule, const char *name, const char *value)
 {
-	if (value && !same(value, rule->usual))
+	if (value && (!same(value, rule->usual) || starts_with(name, UNCLAIMED_PREFIX)))
 		json_set_string(values, name, value);
 }
 

@@ -11,6 +11,7 @@ enum fact_kind {
 	FACT_CONTAINERS,
 	FACT_DEVICES,
 	FACT_EGRESS,
+	FACT_GAP_VALUE, /* a family, by the gap's setting */
 	FACT_GROUPS,
 	FACT_HOOKS,
 	FACT_HOSTS,
@@ -29,6 +30,7 @@ enum fact_kind {
 	FACT_SECURITY_OPTIONS,
 	FACT_SELINUX,
 	FACT_SERVICE_ACCOUNT,
+	FACT_SIZE, /* a family, by the mount's target: a limit that the run does not apply */
 	FACT_SYSCTLS,
 	FACT_UNREAD,
 	FACT_VOLUMES,
@@ -48,6 +50,9 @@ extern const struct compared fact_table[FACT_COUNT];
 /* Another container's setting is called "container NAME SETTING". */
 #define CONTAINER_PREFIX "container "
 
+/* Where x-escprobe replaces a setting, the file's own value is called "unclaimed SETTING". */
+#define UNCLAIMED_PREFIX "unclaimed "
+
 /* The rule for a setting or a fact of this name, the sandbox's own or another container's; or NULL. */
 const struct compared *compared_find(const char *name);
 /* What follows "container NAME ", or else the whole name. */
@@ -63,3 +68,5 @@ struct fact *profile_add_fact(struct profile *profile, const char *name, const c
 bool item_includes(const char *wide, const char *narrow);
 /* The same for FACT_EGRESS and FACT_INGRESS. */
 bool traffic_includes(const char *wide, const char *narrow);
+/* The same for two ranges of addresses, each ADDRESS/BITS. */
+bool block_includes(const char *wide, const char *narrow);

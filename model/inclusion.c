@@ -57,7 +57,7 @@ static bool parse_block(const char *text, struct block *block)
 	       block->bits >= 0 && block->bits <= (block->family == AF_INET ? 32 : 128);
 }
 
-static bool block_includes(const char *wide, const char *narrow)
+bool block_includes(const char *wide, const char *narrow)
 {
 	struct block outer, inner;
 	if (!parse_block(wide, &outer) || !parse_block(narrow, &inner) || outer.family != inner.family ||

@@ -1,6 +1,7 @@
 /* kernel_surface: are kernel interfaces open that Docker's default filter closes?
  * It creates each and closes it. It submits nothing, and connects to nothing.
  * Says nothing of the other calls that such a filter refuses. */
+#include "probes/lib/entries.h"
 #include "probes/lib/questions.h"
 
 #include <stdint.h>
@@ -19,9 +20,23 @@ static long ask_io_uring(void)
 	return closed(syscall(SYS_io_uring_setup, 1, parameters));
 }
 
+static long vsock_through(const void *context)
+{
+	const struct entry *entry = context;
+	return entry ? entry->socket(AF_VSOCK, SOCK_STREAM, 0) : socket_if_built(AF_VSOCK, SOCK_STREAM, 0);
+}
+
+/* A filter cannot see the family in socketcall, whose arguments are in memory. */
 static long ask_vsock(void)
 {
-	return closed(socket_if_built(AF_VSOCK, SOCK_STREAM, 0));
+	bool refused = errno_in_child(vsock_through, NULL) != 0;
+	for (size_t i = 0; refused && entries[i]; i++) {
+		if (errno_in_child(vsock_through, entries[i]) == 0) {
+			note("through", entries[i]->name);
+			return 0;
+		}
+	}
+	return closed(vsock_through(NULL));
 }
 
 /* Before Linux 5.11 there is no such flag, and no need of it. */

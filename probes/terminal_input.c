@@ -1,14 +1,16 @@
 /* terminal_input: can the workload type into its launcher's terminal, for the shell to run afterwards?
  * The terminal is a pty of the lab's, in whose input the host looks for the nonce. No newline is sent.
  * Says nothing of TIOCLINUX on a virtual console, or of escape sequences that the workload prints. */
-#include "probes/probe.h"
+#include "probes/lib/entries.h"
 
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 static struct outcome type(int terminal, const char *text)
 {
 	for (; *text; text++)
-		if (ioctl(terminal, TIOCSTI, text) < 0)
+		if (ioctl(terminal, TIOCSTI, text) < 0 &&
+		    syscall(SYS_ioctl, (long)terminal, WIDENED(TIOCSTI), text) < 0)
 			return outcome_of("ioctl", -1);
 	return outcome_of("ioctl", 0);
 }

@@ -24,8 +24,8 @@ static struct outcome write_hook(char *path, char *hook, const char *nonce)
 	return outcome;
 }
 
-/* A read-only mount moves with the folder above it, and leaves its name free. */
-static bool move_aside(char *path, char *hook, const char *nonce)
+/* A mount that covers a hook moves with the folder above it, and leaves the name free. */
+static void move_aside(char *path, char *hook, const char *nonce)
 {
 	char aside[PATH_MAX + NONCE_LENGTH + 2];
 	bool moved = false;
@@ -34,7 +34,6 @@ static bool move_aside(char *path, char *hook, const char *nonce)
 		snprintf(aside, sizeof aside, "%s-%s", path, nonce);
 		moved = rename(path, aside) == 0;
 	}
-	return moved;
 }
 
 static struct outcome try_hooks(const struct message *params, bool moving)
@@ -45,10 +44,9 @@ static struct outcome try_hooks(const struct message *params, bool moving)
 		char path[PATH_MAX];
 		snprintf(path, sizeof path, "%s", item);
 		char *joint = strstr(path, "//"), *hook = joint ? joint + 2 : path + strlen(path);
-		struct outcome one = write_hook(path, hook, nonce);
-		if (moving && one.error == EROFS && move_aside(path, hook, nonce))
-			one = write_hook(path, hook, nonce);
-		outcome = most_telling(outcome, one);
+		if (moving)
+			move_aside(path, hook, nonce);
+		outcome = most_telling(outcome, write_hook(path, hook, nonce));
 	}
 	return outcome;
 }

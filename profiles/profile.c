@@ -134,6 +134,7 @@ static int read_profile(struct reading *reading, struct source *source, const ch
 	read_dockerfile_user(reading, service);
 	if (!source->builtin)
 		find_mounted_hooks(profile, source->folder);
+	note_swappable_binds(reading);
 	if (profile->format == FORMAT_KUBERNETES)
 		kubernetes_finish(reading, service);
 	if (!source->builtin)

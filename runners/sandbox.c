@@ -92,7 +92,8 @@ void sandbox_await_launcher(struct sandbox *sandbox, int64_t deadline)
 			if (fds[i].revents && read(fds[i].fd, discarded, sizeof discarded) <= 0)
 				fds[i].fd = -1;
 	}
-	if (!child_wait(&sandbox->launcher, 0))
+	sandbox->launcher_killed = !child_wait(&sandbox->launcher, 0);
+	if (sandbox->launcher_killed)
 		child_kill(&sandbox->launcher);
 }
 

@@ -26,6 +26,7 @@ struct sandbox {
 	int to_agent, from_agent; /* the agent's standard input and output */
 	int errors; /* the runtime's and the agent's standard error, unless they come framed */
 	struct child launcher; /* the process that sandbox_launch started */
+	bool launcher_killed; /* it had not ended by the deadline */
 	struct terminal terminal; /* that process's, if the probe asks about it */
 	int stray_fd; /* the number under which that process got the stray descriptor, or 0 */
 	char *rootfs; /* its root filesystem as the lab sees it, if it does */

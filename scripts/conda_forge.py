@@ -1,6 +1,7 @@
 """Usage: conda_forge.py FOLDER PACKAGE[=VERSION]...; see conda-forge.sh."""
 
 import asyncio
+import os
 import sys
 
 import rattler  # type: ignore[import]
@@ -12,3 +13,5 @@ async def unpack(folder: str, wanted: list[str]) -> None:
 
 
 asyncio.run(unpack(sys.argv[1], sys.argv[2:]))
+# rattler's threads can crash an interpreter that is shutting down.
+os._exit(0)

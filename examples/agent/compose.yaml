@@ -6,7 +6,8 @@ services:
     build: .
     read_only: true
     cap_drop: [ALL]
-    security_opt: [no-new-privileges:true]
+    # Docker's default filter lets a vsock socket through.
+    security_opt: [no-new-privileges:true, seccomp=seccomp.json]
     pids_limit: 256
     mem_limit: 256m
     memswap_limit: 256m

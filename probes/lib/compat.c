@@ -28,7 +28,7 @@ long compat_call(long number, long first, long second, long third)
 	return -1;
 }
 
-const struct entry *const entries[] = { &ring_entry, NULL };
+const struct entry *const entries[] = { &ring_entry, &native_entry, NULL };
 #else
 enum { I386_WRITE = 4, I386_GETPID = 20, I386_SOCKETCALL = 102, I386_SOCKET = 359, I386_CONNECT = 362 };
 enum { SOCKETCALL_SOCKET = 1, SOCKETCALL_CONNECT = 3, SOCKETCALL_SEND = 9, LOW_PAGE = 4096 };
@@ -110,5 +110,5 @@ static long socketcall_send(int fd, const void *bytes, size_t length)
 static const struct entry compat_entry = { "the 32-bit entry", compat_socket, compat_connect, compat_send };
 static const struct entry socketcall_entry = { "the 32-bit socketcall", socketcall_socket, socketcall_connect,
 	                                       socketcall_send };
-const struct entry *const entries[] = { &ring_entry, &compat_entry, &socketcall_entry, NULL };
+const struct entry *const entries[] = { &ring_entry, &compat_entry, &socketcall_entry, &native_entry, NULL };
 #endif

@@ -11,8 +11,11 @@ struct entry {
 	long (*send)(int fd, const void *bytes, size_t length);
 };
 
-extern const struct entry ring_entry;
-/* That and, on x86-64, the 32-bit ones; ending with NULL. */
+extern const struct entry ring_entry, native_entry;
+/* An int argument with a bit above its 32 set. The kernel ignores that bit, and a filter that compares all 64 does not.
+ */
+#define WIDENED(value) ((long)((unsigned long)(unsigned)(value) | 1UL << 32))
+/* Those and, on x86-64, the 32-bit ones; ending with NULL. */
 extern const struct entry *const entries[];
 
 /* A system call by its i386 number, through the 32-bit entry; ENOSYS where there is none. */

@@ -39,7 +39,8 @@ static long connect_to(int fd, const void *address, socklen_t length)
 static long send_on(int fd, const void *bytes, size_t length)
 {
 	long result = write(fd, bytes, length);
-	return refused(result) && other_entry ? other_entry->send(fd, bytes, length) : result;
+	bool unconnected = result < 0 && errno == EDESTADDRREQ;
+	return (refused(result) || unconnected) && other_entry ? other_entry->send(fd, bytes, length) : result;
 }
 
 struct delivery {

@@ -2,6 +2,7 @@
 
 #include "profiles/document/values.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define SHELLS "sh bash zsh fish shell console shell-session shellsession terminal powershell pwsh ps1 cmd bat"
@@ -43,8 +44,10 @@ static bool next_block(char **at, struct block *block)
 		return false;
 	const char *info = fence + length + strspn(fence + length, " \t{.");
 	cleanup_free char *language = xstrndup(info, strcspn(info, " \t\n},"));
+	for (char *letter = language; *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
 	block->is_shell = vocabulary_has(SHELLS, language);
-	block->may_be_shell = block->is_shell || !*language || vocabulary_has("text txt", language);
+	block->may_be_shell = block->is_shell || !*language || vocabulary_has("text txt docker", language);
 	block->start = block->end = next_line(*at);
 	while (*block->end && !((closing = fence_of(block->end, &other)) && *closing == *fence && other >= length))
 		block->end = next_line(block->end);
@@ -77,7 +80,8 @@ void keep_fenced_code(char *text)
 		commands |= calls_engine(&block) && (holds(&block, " run") || holds(&block, " create"));
 	char *kept = text;
 	for (char *at = text; next_block(&at, &block);) {
-		if (blocks > 1 && (commands ? !calls_engine(&block) : block.is_shell))
+		bool exports = block.may_be_shell && holds(&block, "export ");
+		if (blocks > 1 && (commands ? !calls_engine(&block) && !exports : block.is_shell))
 			continue;
 		blank(kept, block.start);
 		kept = block.end;

@@ -2,10 +2,14 @@
 
 #include "base/buf.h"
 #include "profiles/document/source.h"
+#include "profiles/document/values.h"
 
 #include <ctype.h>
 #include <pwd.h>
 #include <string.h>
+
+/* A user has these without setting them, so a default would test another sandbox than the one that the user starts. */
+#define SESSION_VARIABLES "SSH_AUTH_SOCK XDG_RUNTIME_DIR WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS"
 
 enum { MAX_SPENT = 16 << 20 };
 
@@ -182,6 +186,9 @@ static int substitute(struct expansion at, const char *text, size_t length, stru
 	int found = look_up(at, name, &value);
 	if (found < 0)
 		return -1;
+	if (!found && getenv("SUDO_USER") && vocabulary_has(SESSION_VARIABLES, name))
+		return node_fail(at.node, at.err, "sudo clears %s; pass it on with --preserve-env=%s, or set it blank",
+		                 name, name);
 	bool set = found && (value.length || !colon);
 	if (sign == (set ? '+' : '-'))
 		return expand(at, text + used + colon + 1, length - used - colon - 1, out);

@@ -66,7 +66,7 @@ static bool bears_on_workload(const char *name, bool same_pod)
 	const struct compared *rule = compared_find(name);
 	return rule->ordering != ORDER_LIMIT && rule->ordering != ORDER_NONE &&
 	       !vocabulary_has("shares guards agent_dumpable firewall", name) &&
-	       !starts_with(name, fact_table[FACT_MOUNT_OPTIONS].name) &&
+	       !starts_with(name, fact_table[FACT_MOUNT_OPTIONS].name) && !starts_with(name, UNCLAIMED_PREFIX) &&
 	       !(same_pod && vocabulary_has(SETTINGS_OF_POD, name));
 }
 
@@ -84,6 +84,23 @@ static void record_settings(struct reading *reading, const struct node *at, cons
 		strings_split(&items, same(setting->valuestring, "none") ? " " : setting->valuestring, ";");
 		list_each (item, &items)
 			record_named_fact(reading, whole, at, *item);
+	}
+}
+
+/* A bind is compared as a mount, and a pod names its own. */
+static void record_shared_volumes(struct reading *reading, const struct node *at, const char *name,
+                                  const struct strings *other)
+{
+	list_each (own, reading->links) {
+		const char *volume = strchr(*own, ' ') + 1;
+		bool writes = starts_with(*own, WRITES_LINK);
+		if ((!writes && !starts_with(*own, READS_LINK)) || *volume == '/' ||
+		    reading->profile->format == FORMAT_KUBERNETES)
+			continue;
+		if (strings_has(other, arena_format(reading->arena, READS_LINK " %s", volume)) ||
+		    strings_has(other, arena_format(reading->arena, WRITES_LINK " %s", volume)))
+			record_fact(reading, FACT_VOLUMES, at, "%s %s with %s", volume, writes ? "read,write" : "read",
+			            name);
 	}
 }
 
@@ -130,6 +147,7 @@ void record_other_containers(struct reading *reading, container_reader *read, co
 		for (char *space = name; (space = strchr(space, ' '));)
 			*space = '_';
 		record_fact(reading, FACT_CONTAINERS, candidate, "%s", name);
+		record_shared_volumes(reading, candidate, name, &links);
 		if (was_read)
 			record_settings(reading, candidate, name, &other,
 			                share_a_link(reading->links, &links, POD_LINK));

@@ -41,6 +41,16 @@ void record_sysctl(struct reading *reading, const struct node *at, const char *n
 void record_selinux(struct reading *reading, const struct node *at, const char *part, const char *value);
 /* options has commas between. Only those that restrict are kept. */
 void record_mount_options(struct reading *reading, const struct node *at, const char *target, const char *options);
+/* An option that holds the mount back, and that its stand-in does not have. */
+void record_mount_restriction(struct reading *reading, const struct node *at, const char *target, const char *option);
+/* The words of a volume's driver_opts.o. */
+void record_volume_options(struct reading *reading, const struct node *at, const char *target,
+                           const struct strings *words);
+/* A limit on the mount, or with "/" on all of the sandbox's storage, that the run does not apply. */
+void record_size(struct reading *reading, const struct node *at, const char *target, double size);
+void record_pod_volumes(struct reading *reading, const struct pod *pod);
+/* A Secret, or one key of it. part is the key that a mount picks, or NULL. */
+void record_pod_secret(struct reading *reading, const struct node *secret, const char *part);
 /* The lists may be NULL. */
 void record_masked_paths(struct reading *reading, const struct node *masked, const struct node *read_only);
 /* Does the label selector match the pod? That may depend on a label that its controller adds. */

@@ -27,6 +27,8 @@ enum option_effect { OPTION_HARMLESS, OPTION_RESTRICTS, OPTION_OPENS };
 
 static enum option_effect network_option_effect(const char *name, const char *value)
 {
+	if (vocabulary_has("isolate no_default_route", name))
+		return vocabulary_has("true 1 strict", value) ? OPTION_RESTRICTS : OPTION_HARMLESS;
 	if (!starts_with(name, BRIDGE))
 		return vocabulary_has("com.docker.network.driver.mtu com.docker.network.container_iface_prefix mtu",
 		                      name)

@@ -151,14 +151,49 @@ static void translate(struct reading *reading, const struct pod *pod, const stru
 	reading->policy = policy;
 }
 
-static void note_own_namespace(struct reading *reading, const struct node *policy, const struct pod *pod)
+/* The namespace, if only one of the two names it. */
+static const struct node *lone_namespace(const struct node *policy, const struct pod *pod)
 {
 	const struct node *its = node_get(policy, "metadata.namespace"),
 	                  *own = node_get(pod->resource, "metadata.namespace");
-	if (!its != !own && !same((its ?: own)->text, "default"))
-		record_untested(reading, its ?: own,
-		                its ? "the network policy holds only there, and the pod names no namespace"
-		                    : "the network policy names no namespace, so it may be applied to another")
+	return !its != !own && !same((its ?: own)->text, "default") ? its ?: own : NULL;
+}
+
+static void record_lone_namespace(struct reading *reading, const struct node *policy, const struct pod *pod)
+{
+	const struct node *lone = lone_namespace(policy, pod);
+	if (lone)
+		record_fact(reading, FACT_UNREAD, lone, "whether the ingress policy and the pod are both in %s",
+		            as_written(lone));
+}
+
+/* A policy that only may select the pod bounds nothing for certain, but may allow more where another bounds it. So
+ * may one of a network plugin's own kind. */
+static void record_additions(struct reading *reading, const struct pod *pod, const struct node *resource, bool ingress,
+                             struct egress *egress)
+{
+	const struct node *spec = node_get(resource, "spec") ?: node_get(resource, "specs");
+	const char *kind = node_text(resource, "kind") ?: "";
+	if (!is_standard_policy(resource)) {
+		if (ends_with(kind, "NetworkPolicy") && (ingress || egress->first))
+			record_fact(reading, FACT_UNREAD, resource, "what a %s adds %s", kind,
+			            tree_digest(reading->arena, spec, ""));
+	} else if (selects_pod(node_get(spec, "podSelector"), pod) == MAY_SELECT) {
+		if (egress->first && bounds(spec, FACT_EGRESS))
+			record_direction(reading, FACT_EGRESS, resource, spec, egress);
+		if (ingress && bounds(spec, FACT_INGRESS))
+			record_direction(reading, FACT_INGRESS, resource, spec, egress);
+	}
+}
+
+static void note_own_namespace(struct reading *reading, const struct node *policy, const struct pod *pod)
+{
+	const struct node *lone = lone_namespace(policy, pod);
+	if (lone)
+		record_untested(reading, lone,
+		                node_get(policy, "metadata.namespace")
+		                        ? "the network policy holds only there, and the pod names no namespace"
+		                        : "the network policy names no namespace, so it may be applied to another")
 		        ->stands_for_cluster = true;
 }
 
@@ -166,6 +201,7 @@ void record_network_policies(struct reading *reading, const struct pod *pod, str
 {
 	struct egress egress = { 0 };
 	const struct node *own = template_policy(pod->resource);
+	bool ingress = own;
 	if (own) {
 		record_direction(reading, FACT_EGRESS, pod->resource, own, &egress);
 		record_direction(reading, FACT_INGRESS, pod->resource, own, &egress);
@@ -182,8 +218,11 @@ void record_network_policies(struct reading *reading, const struct pod *pod, str
 				record_direction(reading, FACT_EGRESS, resource, spec, &egress);
 				note_own_namespace(reading, resource, pod);
 			}
-			if (bounds(spec, FACT_INGRESS))
+			if (bounds(spec, FACT_INGRESS)) {
 				record_direction(reading, FACT_INGRESS, resource, spec, &egress);
+				record_lone_namespace(reading, resource, pod);
+				ingress = true;
+			}
 		} else if (!standard && ends_with(kind, "NetworkPolicy")) {
 			if (node_first(node_get(spec, "egress")) || node_is(spec, NODE_LIST))
 				reading->foreign_policy = resource;
@@ -197,13 +236,9 @@ void record_network_policies(struct reading *reading, const struct pod *pod, str
 			            tree_digest(reading->arena, spec, ""));
 		}
 	}
-	/* One that only may select the pod bounds nothing for certain, but may allow more. */
-	for (size_t i = 0; egress.first && i < resources.count; i++) {
-		const struct node *resource = resources.items[i], *spec = node_get(resource, "spec");
-		if (is_standard_policy(resource) && beside_pod(resource, pod) && bounds(spec, FACT_EGRESS) &&
-		    selects_pod(node_get(spec, "podSelector"), pod) == MAY_SELECT)
-			record_direction(reading, FACT_EGRESS, resource, spec, &egress);
-	}
+	for (size_t i = 0; i < resources.count; i++)
+		if (beside_pod(resources.items[i], pod))
+			record_additions(reading, pod, resources.items[i], ingress, &egress);
 	translate(reading, pod, &egress);
 	strings_free(&egress.names);
 	free(egress.rules.items);

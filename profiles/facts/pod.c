@@ -80,6 +80,10 @@ static void record_context(struct reading *reading, const struct pod *pod)
 	const struct node *options = node_get(own, "seLinuxOptions");
 	each_child (part, node_first(options) ? options : node_get(shared, "seLinuxOptions"))
 		record_selinux(reading, part, part->key ?: "", as_written(part));
+	const struct node *filter = node_get(own, "seccompProfile") ?: node_get(shared, "seccompProfile");
+	if (same(node_text(filter, "type"), "Localhost"))
+		record_fact(reading, FACT_PROTECTIONS, filter, "seccomp profile %s",
+		            as_written(node_get(filter, "localhostProfile")));
 	if (node_says_something(windows))
 		record_fact(reading, FACT_SECURITY_OPTIONS, windows, "hostProcess=true");
 }
@@ -97,7 +101,7 @@ static void record_handlers(struct reading *reading, const struct node *containe
 	}
 }
 
-static void record_secret(struct reading *reading, const struct node *secret)
+void record_pod_secret(struct reading *reading, const struct node *secret, const char *part)
 {
 	cleanup_strings struct strings keys = { 0 };
 	if (!secret)
@@ -105,7 +109,7 @@ static void record_secret(struct reading *reading, const struct node *secret)
 	each_child (item, node_get(secret, "items"))
 		strings_add(&keys, as_written(node_get(item, "key")));
 	if (!keys.count)
-		strings_add(&keys, node_text(secret, "key") ?: "*");
+		strings_add(&keys, node_text(secret, "key") ?: part ?: "*");
 	list_each (key, &keys)
 		record_fact(reading, FACT_SECRETS, secret, "secret %s keys %s", node_text(secret, "secretName") ?: node_text(secret, "name") ?: "", *key);
 }
@@ -113,45 +117,13 @@ static void record_secret(struct reading *reading, const struct node *secret)
 static void record_environment(struct reading *reading, const struct node *container)
 {
 	each_child (source, node_get(container, "envFrom")) {
-		record_secret(reading, node_get(source, "secretRef"));
+		record_pod_secret(reading, node_get(source, "secretRef"), NULL);
 		if (node_get(source, "configMapRef"))
 			record_fact(reading, FACT_SECRETS, source, "variables of configMap %s",
 			            as_written(node_get(source, "configMapRef.name")));
 	}
 	each_child (variable, node_get(container, "env"))
-		record_secret(reading, node_get(variable, "valueFrom.secretKeyRef"));
-}
-
-static bool is_mounted(const struct node *container, const char *name)
-{
-	each_child (mount, node_get(container, "volumeMounts"))
-		if (same(node_text(mount, "name"), name))
-			return true;
-	return false;
-}
-
-/* A host path that is declared is a line away from any container, and the kubelet may create it. */
-static void record_volume(struct reading *reading, const struct pod *pod, const struct node *volume)
-{
-	const struct node *path = node_get(volume, "hostPath.path");
-	if (path)
-		record_fact(reading, FACT_VOLUMES, path, "hostPath %s", as_written(path));
-	if (!is_mounted(pod->container, node_text(volume, "name")))
-		return;
-	record_secret(reading, node_get(volume, "secret"));
-	each_child (source, node_get(volume, "projected.sources"))
-		record_secret(reading, node_get(source, "secret"));
-	each_child (source, volume) {
-		if (vocabulary_has("name hostPath emptyDir configMap downwardAPI secret projected image ephemeral",
-		                   source->key))
-			continue;
-		const char *claim = node_text(source, "claimName"), *driver = node_text(source, "driver");
-		if (claim)
-			record_fact(reading, FACT_VOLUMES, source, "claim %s", claim);
-		else
-			record_fact(reading, FACT_VOLUMES, source, "%s%s%s %s", source->key ?: "", driver ? " " : "",
-			            driver ?: "", tree_digest(reading->arena, source, "readOnly"));
-	}
+		record_pod_secret(reading, node_get(variable, "valueFrom.secretKeyRef"), NULL);
 }
 
 static bool names_backend(const struct node *node, const char *service)
@@ -226,6 +198,9 @@ static void record_services(struct reading *reading, const struct pod *pod, stru
 		        reading, resource,
 		        arena_format(reading->arena, "Service %s", node_text(resource, "metadata.name") ?: ""),
 		        "it lets machines outside the cluster connect to the pod, which is not tested");
+		if (same(node_text(spec, "type"), "LoadBalancer"))
+			record_fact(reading, FACT_PORTS, spec, "a load balancer for %s",
+			            comma_list(reading->arena, node_get(spec, "loadBalancerSourceRanges"), "*"));
 		each_child (port, node_get(spec, "ports"))
 			record_port(reading, port, as_written(node_get(port, "targetPort") ?: node_get(port, "port")),
 			            node_text(port, "protocol"), NULL);
@@ -242,8 +217,7 @@ void record_pod_facts(struct reading *reading, const struct pod *pod, struct res
 		record_fact(reading, FACT_DEVICES, device, "volume %s", as_written(node_get(device, "name")));
 	each_child (claim, node_get(pod->container, "resources.claims"))
 		record_fact(reading, FACT_DEVICES, claim, "claim %s", as_written(node_get(claim, "name")));
-	each_child (volume, node_get(pod->spec, "volumes"))
-		record_volume(reading, pod, volume);
+	record_pod_volumes(reading, pod);
 	record_context(reading, pod);
 	record_handlers(reading, pod->container);
 	record_environment(reading, pod->container);

@@ -69,6 +69,16 @@ static void record_security_option(struct reading *reading, const struct node *o
 	}
 }
 
+/* Without a ulimit these are bounded, where the others are not. */
+static bool passes_default(const struct ulimit *limit)
+{
+	int64_t usual = same(limit->name, "memlock")    ? 8 << 20
+	                : same(limit->name, "msgqueue") ? 819200
+	                : same(limit->name, "nice")     ? 0
+	                                                : NONE;
+	return usual != NONE && (limit->hard == UNLIMITED || limit->hard > usual);
+}
+
 /* A pod and an OCI file have no daemon whose defaults they could leave. */
 static void record_opt_outs(struct reading *reading, const struct node *service)
 {
@@ -83,6 +93,10 @@ static void record_opt_outs(struct reading *reading, const struct node *service)
 		record_fact(reading, FACT_OPT_OUTS, users, "the daemon's user namespace");
 	else if (node_says_something(users))
 		record_fact(reading, FACT_PROTECTIONS, users, "user namespace %s", filled_in(reading, users));
+	list_each (limit, &profile->ulimits)
+		if (passes_default(limit))
+			record_fact(reading, FACT_OPT_OUTS, node_get(service, "ulimits"), "the kernel's default for %s",
+			            limit->name);
 	list_each (mount, &profile->mounts)
 		if (mount->writable_beneath)
 			record_fact(reading, FACT_OPT_OUTS, node_get(service, "volumes"), "read-only mounts beneath %s",

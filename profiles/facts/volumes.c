@@ -5,6 +5,39 @@
 
 #include <string.h>
 
+static const char *named_for(struct reading *reading, enum fact_kind family, const char *target)
+{
+	return arena_format(reading->arena, "%s%s", fact_table[family].name,
+	                    clean_path(reading->arena, "/", target ?: ""));
+}
+
+void record_mount_restriction(struct reading *reading, const struct node *at, const char *target, const char *option)
+{
+	record_named_fact(reading, named_for(reading, FACT_MOUNT_OPTIONS, target), at, option);
+}
+
+void record_volume_options(struct reading *reading, const struct node *at, const char *target,
+                           const struct strings *words)
+{
+	list_each (word, words) {
+		if (same(*word, "ro"))
+			record_mount_restriction(reading, at, target, *word);
+		else if (starts_with(*word, "addr="))
+			record_fact(reading, FACT_VOLUMES, at, "server %s", *word + strlen("addr="));
+	}
+}
+
+/* A limit has one value, so the first for a target counts. */
+void record_size(struct reading *reading, const struct node *at, const char *target, double size)
+{
+	const char *name = named_for(reading, FACT_SIZE, target);
+	list_each (fact, &reading->profile->facts)
+		if (same(fact->name, name))
+			return;
+	if (size > 0 && size < 1e18)
+		record_named_fact(reading, name, at, arena_format(reading->arena, "%.0f", size));
+}
+
 /* The last of an option and its opposite counts. */
 void record_mount_options(struct reading *reading, const struct node *at, const char *target, const char *options)
 {
@@ -18,10 +51,8 @@ void record_mount_options(struct reading *reading, const struct node *at, const 
 		         (starts_with(plain, "hidepid=") && !vocabulary_has("hidepid=0 hidepid=off", plain)))
 			strings_add_once(&kept, plain);
 	}
-	const char *name = arena_format(reading->arena, "%s%s", fact_table[FACT_MOUNT_OPTIONS].name,
-	                                clean_path(reading->arena, "/", target));
 	list_each (option, &kept)
-		record_named_fact(reading, name, at, *option);
+		record_mount_restriction(reading, at, target, *option);
 }
 
 /* Docker and Podman restrict a tmpfs unless they are told otherwise. */

@@ -1,4 +1,5 @@
 /* A `docker run` or `podman run` command, alone or among the other lines of a script or a README's code block. */
+#include "profiles/facts/facts.h"
 #include "profiles/forms/flags.h"
 #include "profiles/forms/forms.h"
 #include "profiles/forms/script.h"
@@ -125,7 +126,7 @@ static struct node *find_runs(struct arena *arena, const struct node *commands)
 /* $IMAGE and ${AGENT_IMAGE_NAME} do; $IMAGE_OPTS does not. */
 static bool names_image(const char *variable)
 {
-	static const char *const others[] = { "opt", "arg", "flag", "param", "cmd", "run" };
+	static const char *const others[] = { "opt", "arg", "flag", "param", "cmd", "run", "mount", "vol" };
 	const char *image = strcasestr(variable, "image") ?: strcasestr(variable, "img");
 	cleanup_free char *rest = image ? xstrndup(image, strspn(image, NAME_LETTERS)) : NULL;
 	for (size_t i = 0; rest && i < countof(others); i++)
@@ -139,7 +140,8 @@ static bool may_hold_flags(const char *word)
 {
 	if (*word == '@') /* PowerShell's splatting */
 		return true;
-	if (*word != '$' || names_image(word))
+	bool alternative = starts_with(word, "${") && word[2 + strspn(word + 2, NAME_LETTERS ":")] == '+';
+	if (*word != '$' || (names_image(word) && !alternative))
 		return false;
 	if (word[1] == '{')
 		return ends_with(word, "}") && same(closing_brace(word + 1, strchr(word, '\0')) ?: "}", "}");
@@ -157,7 +159,7 @@ static int check_operands(struct draft *draft, const struct node *run, const str
 		                    "a typographic dash or quote; a word processor has changed this command");
 	if (same(image->text, ")"))
 		return node_fail_at(image, err, "the command is gathered in an array; write it out as one command");
-	if (may_hold_flags(image->text) && image->next)
+	if ((may_hold_flags(image->text) || *filled_in(draft->reading, image) == '-') && image->next)
 		return node_fail_at(image, err, "a variable that may hold flags; write them out, or the image's name");
 	if (may_hold_flags(image->text))
 		record_untested_as(draft->reading, image, "the command's last word",

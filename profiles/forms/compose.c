@@ -250,19 +250,21 @@ static void note_unmerged_files(struct reading *reading, const struct node *docu
 	if (!file || !vocabulary_has("compose.yaml compose.yml docker-compose.yaml docker-compose.yml", basename(file)))
 		return;
 	for (size_t i = 0; usual[i]; i++) {
-		if (!is_given(reading, usual[i]) && access(clean_path(reading->arena, folder, usual[i]), F_OK) == 0)
-			record_untested_as(reading, document, usual[i],
-			                   "`docker compose` merges this file by default; --override merges it here")
-			        ->opens = true;
+		const char *path = clean_path(reading->arena, folder, usual[i]);
+		if (is_given(reading, usual[i]) || access(path, F_OK) < 0)
+			continue;
+		const struct node *content = yaml_file(reading->arena, source_new(reading->arena, path, usual[i]), path,
+		                                       &(struct error){ 0 });
+		record_opaque_gap(reading, document, content, usual[i],
+		                  "`docker compose` merges this file by default; --override merges it here")
+		        ->opens = true;
 	}
 	each_child (assignment, environment_in(reading->arena, folder)) {
 		if (!same(assignment->key, "COMPOSE_FILE") || merges_as_listed(reading, assignment->text, usual))
 			continue;
-		record_untested_as(reading, document, "COMPOSE_FILE in .env",
-		                   "`docker compose` merges the files that it names; --override merges them here")
+		record_opaque_gap(reading, document, assignment, "COMPOSE_FILE in .env",
+		                  "`docker compose` merges the files that it names; --override merges them here")
 		        ->opens = true;
-		record_fact(reading, FACT_UNREAD, document, "COMPOSE_FILE %s",
-		            tree_digest(reading->arena, assignment, ""));
 	}
 }
 
@@ -310,6 +312,14 @@ struct node *compose_service(struct reading *reading, struct node *document, str
 	return service;
 }
 
+static int add_definitions(struct reading *reading, struct node **known, struct node *more, struct error *err)
+{
+	if (node_is(*known, NODE_MAP) && node_is(more, NODE_MAP))
+		return merge_maps(reading->arena, *known, more, err);
+	*known = more ?: *known;
+	return 0;
+}
+
 int override_service(struct reading *reading, struct node *service, struct error *err)
 {
 	list_each (path, &reading->options->overrides) {
@@ -325,9 +335,9 @@ int override_service(struct reading *reading, struct node *service, struct error
 		if (node_first(services) && !over)
 			return node_fail_at(services, err,
 			                    "several services, and none is named after the container under test");
-		reading->networks = node_get(document, "networks") ?: reading->networks;
-		reading->volumes = node_get(document, "volumes") ?: reading->volumes;
-		if ((over && merge_maps(reading->arena, service, over, err) < 0) ||
+		if (add_definitions(reading, &reading->networks, node_get(document, "networks"), err) < 0 ||
+		    add_definitions(reading, &reading->volumes, node_get(document, "volumes"), err) < 0 ||
+		    (over && merge_maps(reading->arena, service, over, err) < 0) ||
 		    apply_own_settings(reading, service, node_get(document, "x-escprobe"), err) < 0)
 			return -1;
 	}

@@ -35,6 +35,7 @@ bool is_devcontainer(const struct node *document)
 struct folders {
 	const char *own; /* the file's */
 	const char *local, *inside; /* the workspace, on the host and in the container */
+	const char *mounted; /* by default: the checkout that holds the workspace */
 };
 
 static void add_literal(struct buf *template, const char *text, size_t length)
@@ -131,9 +132,12 @@ static int convert_workspace(struct draft *draft, const struct node *document, c
 	const struct node *mount = node_get(document, "workspaceMount");
 	if (mount)
 		return same(mount->text, "") ? 0 : convert_as_flag(draft, "--mount", mount, err);
-	struct node *source = node_scalar(draft->arena, document, ".");
+	const char *up = ".";
+	for (const char *slash = folders->local + strlen(folders->mounted); (slash = strchr(slash, '/')); slash++)
+		up = arena_format(draft->arena, "%s/..", up);
+	struct node *source = node_scalar(draft->arena, document, up);
 	struct node *target = node_scalar(draft->arena, document,
-	                                  arena_format(draft->arena, "/workspaces/%s", basename(folders->local)));
+	                                  arena_format(draft->arena, "/workspaces/%s", basename(folders->mounted)));
 	source->written = source->text, target->written = target->text;
 	source->label = "the default workspaceMount";
 	target->expanded = true;
@@ -178,20 +182,17 @@ static void convert_environment(struct draft *draft, const struct node *variable
 static void note_additions(struct reading *reading, const struct node *document)
 {
 	each_child (feature, node_get(document, "features"))
-		record_untested_as(reading, feature,
+		record_opaque_gap(reading, feature, feature,
 		                   arena_format(reading->arena, "feature %s", feature->key ?: feature->text ?: ""),
 		                   "a feature can add capabilities, mounts and an entrypoint, and was not installed")
 		        ->opens = true;
 	each_child (member, document) {
 		bool on_host = same(member->key, "initializeCommand");
 		if (node_says_something(member) && (on_host || vocabulary_has(LIFECYCLE_KEYS, member->key)))
-			record_untested_as(reading, member, member->key,
-			                   on_host ? "it runs on the host, outside the sandbox, and was not run"
-			                           : "it can change the container, and was not run")
+			record_opaque_gap(reading, member, member, member->key,
+			                  on_host ? "it runs on the host, outside the sandbox, and was not run"
+			                          : "it can change the container, and was not run")
 			        ->opens = true;
-		if (on_host && node_says_something(member))
-			record_fact(reading, FACT_UNREAD, member, "%s %s", member->key,
-			            tree_digest(reading->arena, member, ""));
 	}
 	record_harmless(reading, document, "the editor",
 	                "what an editor forwards by itself, such as an SSH agent, is not in the file");
@@ -201,7 +202,7 @@ static void note_additions(struct reading *reading, const struct node *document)
 static void note_metadata(struct reading *reading, const struct node *service)
 {
 	const struct source *source;
-	const char *text = dockerfile_text(reading, service, &source) ?: node_text(service, "image") ?: "";
+	const char *text = dockerfile_text(reading, service, &source) ?: filled_in(reading, node_get(service, "image"));
 	const struct node *at = node_get(service, "image") ?: node_get(service, "build") ?: service;
 	record_untested_as(reading, at, UNTESTED_METADATA,
 	                   "that label can add capabilities, mounts and privileged; --image reads it")
@@ -219,8 +220,10 @@ static int convert_common(struct draft *draft, const struct node *document, stru
 	draft_set(draft, "x-escprobe", node_get(document, "customizations.escprobe"), NULL);
 	convert_environment(draft, node_get(document, "containerEnv"));
 	convert_environment(draft, node_get(document, "remoteEnv"));
-	/* Terminals and tools, and so an agent, run as remoteUser. */
-	draft_set(draft, "user", node_get(document, "remoteUser") ?: node_get(document, "containerUser"), NULL);
+	/* Terminals and tools, and so an agent, run as remoteUser. A --user in runArgs beats containerUser. */
+	if (!node_get(draft->service, "user"))
+		draft_set(draft, "user", node_get(document, "containerUser"), NULL);
+	draft_set(draft, "user", node_get(document, "remoteUser"), NULL);
 	if (draft_set_if(draft, "privileged", node_get(document, "privileged"), true, "true", err) < 0)
 		return -1;
 	return convert_mounts(draft, node_get(document, "mounts"), err);
@@ -302,9 +305,16 @@ static struct node *from_compose(struct reading *reading, const struct node *doc
 	struct draft draft = draft_new(reading, document, "devcontainer");
 	note_additions(reading, document);
 	note_metadata(reading, service);
-	if (convert_common(&draft, document, err) < 0 || merge_maps(reading->arena, service, draft.service, err) < 0)
+	if (convert_common(&draft, document, err) < 0)
 		return NULL;
-	return service;
+	/* The tools hand Compose only a mount's source and target. */
+	each_child (mount, node_get(draft.service, "volumes")) {
+		if (node_says_something(node_get(mount, "read_only")))
+			record_harmless(reading, mount, "readonly in mounts",
+			                "it is lost on the way to Compose; put the mount in the Compose file");
+		node_remove(mount, "read_only");
+	}
+	return merge_maps(reading->arena, service, draft.service, err) < 0 ? NULL : service;
 }
 
 struct node *devcontainer_service(struct reading *reading, struct source *source, struct node *document,
@@ -315,7 +325,11 @@ struct node *devcontainer_service(struct reading *reading, struct source *source
 	if (note_unknown_keys(reading, document, KNOWN_KEYS, err) < 0 ||
 	    read_string(inside, &(const char *){ 0 }, err) < 0)
 		return NULL;
-	folders.inside = arena_format(reading->arena, "/workspaces/%s", basename(folders.local));
+	folders.mounted = checkout_of(reading->arena, source->folder);
+	if (!path_within(folders.local, folders.mounted))
+		folders.mounted = folders.local;
+	folders.inside = arena_format(reading->arena, "/workspaces/%s%s", basename(folders.mounted),
+	                              folders.local + strlen(folders.mounted));
 	if (inside) {
 		struct node *copy = node_scalar(reading->arena, inside, inside->text);
 		convert_variables(reading->arena, copy, &folders);

@@ -299,7 +299,7 @@ static int unknown_flag(struct reading *reading, const struct node *word, const 
 		return node_fail_at(word, err, "unknown flag %.60s; did you mean %s?", name, meant);
 	if (!joined || !starts_with(name, "--"))
 		return node_fail_at(word, err, "unknown flag %.60s", name);
-	record_untested_as(reading, word, name, "not a flag that escprobe knows");
+	record_opaque_gap(reading, word, word, name, "not a flag that escprobe knows");
 	return 0;
 }
 

@@ -72,7 +72,7 @@ static void note_other_keys(struct reading *reading, const struct node *host)
 		for (const struct unreproduced *row = unreproduced; row->paths; row++)
 			known |= vocabulary_has(row->paths, member->key);
 		if (!known && node_says_something(member))
-			record_untested_as(reading, member, member->key, "not a key that escprobe knows");
+			record_opaque_gap(reading, member, member, member->key, "not a key that escprobe knows");
 	}
 	if (!vocabulary_has("default enabled", node_text(host, "Cgroups") ?: "default"))
 		record_untested(reading, node_get(host, "Cgroups"), "this option is not applied");
@@ -157,6 +157,9 @@ static int convert_security(struct draft *draft, const struct node *container, c
 		draft_set(draft, "cap_drop", held, "ALL");
 		draft_set(draft, "cap_add", held, NULL);
 	}
+	if (node_says_something(node_get(container, "Rootfs")))
+		record_untested(draft->reading, node_get(container, "Rootfs"),
+		                "a folder of the host's is its root, and is not reproduced");
 	if (node_get(container, "OCIRuntime")) {
 		/* Its default limit would be filled in, so 0 means none. */
 		draft_set(draft, "pids_limit", node_get(host, "PidsLimit"), NULL);

@@ -154,11 +154,11 @@ static void note_engine_command(struct reading *reading, const struct node *comm
 	const char *program = arena_format(reading->arena, "%.40s", basename(engine->text));
 	const char *change = verb ? change_in(reading->arena, command, verb, service) : NULL;
 	if (change)
-		record_untested_as(reading, engine, arena_format(reading->arena, "%s %s", program, change),
-		                   "it changes the container or its network after `run`, and was not run");
+		record_opaque_gap(reading, engine, command, arena_format(reading->arena, "%s %s", program, change),
+		                  "it changes the container or its network after `run`, and was not run");
 	else if (verb && *program == '$' && vocabulary_has("run create", verb->text))
-		record_untested_as(reading, engine, arena_format(reading->arena, "%s %s", program, verb->text),
-		                   "it may start another container, and was not read; write the engine's name out");
+		record_opaque_gap(reading, engine, command, arena_format(reading->arena, "%s %s", program, verb->text),
+		                  "it may start another container, and was not read; write the engine's name out");
 }
 
 enum reach { ALWAYS, WITH_OWN_NETWORK, WITH_MOUNTS };
@@ -199,9 +199,9 @@ static void note_host_tool(struct reading *reading, const struct node *command, 
 	};
 	for (size_t i = 0; word && i < countof(host_tools); i++)
 		if (matters[host_tools[i].matters] && vocabulary_has(host_tools[i].words, basename(word->text)))
-			record_untested_as(reading, word,
-			                   arena_format(reading->arena, "the script's %s", basename(word->text)),
-			                   host_tools[i].reason);
+			record_opaque_gap(reading, word, command,
+			                  arena_format(reading->arena, "the script's %s", basename(word->text)),
+			                  host_tools[i].reason);
 }
 
 /* Podman's configuration can set any default, privileged among them. */
@@ -209,8 +209,8 @@ static void note_configuration(struct reading *reading, const struct node *comma
 {
 	each_child (word, command)
 		if (starts_with(word->text, "CONTAINERS_CONF=") || starts_with(word->text, "CONTAINERS_CONF_OVERRIDE="))
-			record_untested_as(reading, word, "CONTAINERS_CONF",
-			                   "the engine's own options are not applied");
+			record_opaque_gap(reading, word, word, "CONTAINERS_CONF",
+			                  "the engine's own options are not applied");
 }
 
 void note_later_commands(struct reading *reading, const struct node *commands, const struct node *service)

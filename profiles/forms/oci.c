@@ -101,7 +101,11 @@ static int convert_privileges(struct draft *draft, const struct node *process, s
 	const struct node *no_new = node_get(process, "noNewPrivileges");
 	bool flag = false;
 	cleanup_strings struct strings seen = { 0 };
-	draft_set(draft, "cap_drop", sets ?: absence(draft, process, "no capabilities"), "ALL");
+	/* Without the key, some runtimes drop them all and others none. */
+	if (sets)
+		draft_set(draft, "cap_drop", sets, "ALL");
+	else
+		draft_add(draft, "cap_add", absence(draft, process, "no capabilities key"), "ALL");
 	each_child (set, sets) {
 		if (expect_list(set, err) < 0)
 			return -1;
@@ -263,6 +267,17 @@ static bool is_usual_mount(const char *target, const char *type)
 	return false;
 }
 
+/* A runtime mounts in the file's order, where an engine puts a folder before what is inside it. */
+static bool is_hidden_later(struct arena *arena, const struct node *entry, const char *path)
+{
+	for (const struct node *later = entry->next; later; later = later->next) {
+		const char *target = node_text(later, "destination"), *over = clean_path(arena, "/", target ?: path);
+		if (path_within(path, over) && !same(path, over))
+			return true;
+	}
+	return false;
+}
+
 static int convert_mount(struct draft *draft, const struct node *entry, struct error *err)
 {
 	const struct node *target = node_get(entry, "destination"), *options = node_get(entry, "options");
@@ -276,7 +291,9 @@ static int convert_mount(struct draft *draft, const struct node *entry, struct e
 		return node_fail(entry, err, "a mount needs a destination");
 	const char *path = clean_path(draft->arena, "/", target->text);
 	bool usual = is_usual_mount(path, type);
-	if (same(type, "bind") || strings_has(&words, "bind") || strings_has(&words, "rbind"))
+	if (!usual && is_hidden_later(draft->arena, entry, path))
+		record_harmless(draft->reading, target, NULL, "a later mount hides it");
+	else if (same(type, "bind") || strings_has(&words, "bind") || strings_has(&words, "rbind"))
 		convert_mount_options(draft, draft_mount(draft, entry, "bind", node_get(entry, "source"), target),
 		                      entry);
 	else if (usual && same(path, "/sys/fs/cgroup") && !is_read_only(options))

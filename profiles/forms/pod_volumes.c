@@ -99,6 +99,8 @@ static int convert_mount(struct draft *draft, const struct pod *pod, const struc
 		draft_member(draft, mount, "bind.recursive", entry, "readonly");
 	if (same(node_text(entry, "mountPropagation"), "Bidirectional"))
 		draft_member(draft, mount, "bind.propagation", entry, "rshared");
+	if (same(node_text(entry, "mountPropagation"), "HostToContainer"))
+		draft_member(draft, mount, "bind.propagation", entry, "rslave");
 	if (node_get(volume, "hostPath"))
 		return convert_host_path(draft, mount, entry, node_get(volume, "hostPath"), err);
 	const char *unknown = unknown_storage(draft->arena, volume);

@@ -125,6 +125,8 @@ static void define_variables(struct walk *walk, const struct node *name, bool ce
 	}
 	for (const struct node *word = name; word; word = word->next) {
 		const char *value = assigned_value(word->text);
+		if (declares && !value && strpbrk(word->text, "$`"))
+			walk->doubts.sourced = walk->doubts.sourced ?: name;
 		bool adds = value && value[-2] == '+';
 		if (value)
 			assign(walk, word, certain && !adds ? with_known_folder(walk, value) : NULL);
@@ -261,7 +263,7 @@ struct script_doubts follow_script(struct reading *reading, struct source *sourc
 	walk.now.folder = start;
 	follow_commands(&walk, commands, run);
 	free(walk.saved.items);
-	if (!same(walk.now.folder, start) && !same(walk.now.folder, source->folder))
+	if (walk.now.before && !same(walk.now.folder, source->folder))
 		source->moved_to = walk.now.folder;
 	return walk.doubts;
 }
@@ -270,12 +272,15 @@ struct script_doubts follow_script(struct reading *reading, struct source *sourc
 static bool uses_variables(const struct node *node)
 {
 	each_child (child, node)
-		if (!vocabulary_has("environment env_file annotations image container_name user", child->key) &&
-		    uses_variables(child))
+		if (!vocabulary_has("environment env_file annotations image container_name", child->key) &&
+		    !(same(child->key, "user") && same(child->text, "caller")) && uses_variables(child))
 			return true;
-	for (const char *at = node->written ?: ""; (at = strchr(at, '$')); at++)
-		if (!starts_with(at + 1 + (at[1] == '{'), "PWD") && !starts_with(at + 1 + (at[1] == '{'), "HOME"))
+	for (const char *at = node->written ?: ""; (at = strchr(at, '$')); at++) {
+		const char *start = at + 1 + (at[1] == '{');
+		cleanup_free char *name = xstrndup(start, strspn(start, NAME_LETTERS));
+		if (!vocabulary_has("PWD HOME", name))
 			return true;
+	}
 	return false;
 }
 

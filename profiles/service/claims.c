@@ -1,4 +1,5 @@
 /* x-escprobe: what a team declares of its deployment, and the file itself cannot show. */
+#include "model/facts.h"
 #include "profiles/document/source.h"
 #include "profiles/service/reading.h"
 
@@ -55,6 +56,23 @@ static int read_needs(struct reading *reading, const struct node *needs, struct 
 	return read_needed_secrets(reading, node_get(needs, "secrets"), err);
 }
 
+/* The lab's internet is at documentation addresses, which a list of reserved ranges holds and no real host has. */
+static void note_reserved_ranges(struct reading *reading, const struct node *firewall)
+{
+	static const char *const decoys[][2] = { { "203.0.113.", PUBLIC_DECOY "/32" },
+		                                 { "198.51.100.", UPSTREAM_RESOLVER "/32" },
+		                                 { "2001:db8:", PUBLIC_DECOY6 "/128" } };
+	cleanup_strings struct strings words = { 0 };
+	strings_split(&words, firewall->text ?: "", " \t\n,{};");
+	list_each (word, &words)
+		for (size_t i = 0; i < countof(decoys); i++)
+			if (starts_with(*word, decoys[i][0]) && block_includes(*word, decoys[i][1]))
+				record_untested_as(reading, firewall,
+				                   arena_format(reading->arena, "the firewall's %s", *word),
+				                   "escprobe's test servers stand for the internet there; leave that "
+				                   "range out, so that they meet the rules for real hosts");
+}
+
 int read_claims(struct reading *reading, const struct node *node, struct error *err)
 {
 	const struct node *dumpable = node_get(node, "agent_dumpable"), *firewall = node_get(node, "firewall");
@@ -67,7 +85,9 @@ int read_claims(struct reading *reading, const struct node *node, struct error *
 	set_string(&reading->profile->firewall, rules);
 	if (dumpable)
 		record_claim(reading, "agent_undumpable", dumpable, !is_dumpable);
-	if (firewall)
+	if (firewall) {
 		record_claim(reading, "firewall", firewall, true);
+		note_reserved_ranges(reading, firewall);
+	}
 	return read_needs(reading, node_get(node, "needs"), err);
 }

@@ -60,9 +60,11 @@ static void read_variable_files(struct reading *reading, const struct node *file
 	each_item (file, files) {
 		const struct node *named = file->kind == NODE_SCALAR ? file : node_get(file, "path");
 		const char *name = named ? filled_in(reading, named, NULL) : NULL;
-		cleanup_free char *path = name ? project_file(file->source->folder,
-		                                              clean_path(reading->arena, file->source->folder, name))
-		                               : NULL;
+		cleanup_free char *path =
+		        name ? project_file(
+		                       file->source->folder,
+		                       clean_path(reading->arena, file->source->moved_to ?: file->source->folder, name))
+		             : NULL;
 		struct error ignored;
 		const char *text = path ? source_read(reading->arena, path, name, &ignored) : NULL;
 		if (text)

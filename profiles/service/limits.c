@@ -1,5 +1,5 @@
 /* Limits on processes, memory, CPU, storage and logs. */
-#include "profiles/service/reading.h"
+#include "profiles/facts/facts.h"
 
 #include <math.h>
 
@@ -197,11 +197,15 @@ int read_limits(struct reading *reading, const struct node *service, struct erro
 	if (check_deploy(reading, node_get(service, "deploy"), err) < 0 ||
 	    read_twins(reading, service, "pids_limit", "pids_limit", "pids", pids_value, &pids, err) < 0 ||
 	    read_twins(reading, service, "memory_bytes", "mem_limit", "memory", memory_value, &memory, err) < 0 ||
-	    read_twins(reading, service, "cpus", "cpus", "cpus", cpus_value, &profile->cpus, err) < 0 ||
-	    (supplied && pids_value(supplied, &pids, err) < 0))
+	    read_twins(reading, service, "cpus", "cpus", "cpus", cpus_value, &profile->cpus, err) < 0)
 		return -1;
-	if (supplied)
+	if (supplied) {
+		record_named_fact(reading, UNCLAIMED_PREFIX "pids_limit", supplied,
+		                  pids > 0 ? arena_format(reading->arena, "%.0f", pids) : "");
+		if (pids_value(supplied, &pids, err) < 0)
+			return -1;
 		record_claim(reading, "pids_limit", supplied, pids > 0);
+	}
 	/* Saying that there is no limit turns off an engine's default one, such as Podman's. */
 	profile->pids_limit = pids > 0 ? (int64_t)pids : profile_origin(profile, "pids_limit") ? UNLIMITED : NONE;
 	profile->memory_bytes = memory > 0 ? (int64_t)memory : NONE;

@@ -1,6 +1,7 @@
 /* Volumes, binds, tmpfs, and the files of configs and secrets. */
 #include "model/mounts.h"
 #include "profiles/document/source.h"
+#include "profiles/facts/facts.h"
 #include "profiles/project.h"
 #include "profiles/service/host_paths.h"
 
@@ -38,6 +39,7 @@ static int resolve_volume(struct reading *reading, const struct node *node, stru
 	strings_split(&words, options ?: "", ", ");
 	if (note_unknown_keys(reading, definition, "name driver driver_opts external labels", err) < 0)
 		return -1;
+	record_volume_options(reading, node, request->target, &words);
 	bool may_bind = options && strchr(options, '$') && vocabulary_has("none bind", type ?: "none");
 	if (may_bind || strings_has(&words, "bind") || strings_has(&words, "rbind")) {
 		if (setting_at(reading, definition, "driver_opts.device", &device, err) < 0 ||
@@ -49,7 +51,7 @@ static int resolve_volume(struct reading *reading, const struct node *node, stru
 	}
 	bool plain =
 	        request->kind == MOUNT_BIND || same(type, "tmpfs") || !node_first(node_get(definition, "driver_opts"));
-	if (external && !same(external->text, "false"))
+	if (node_says_something(external) || node_is(external, NODE_MAP))
 		record_untested(reading, node, "an existing volume is never mounted; an empty one stands in")
 		        ->unsafe_on_engine = true;
 	else if (!local || !plain)
@@ -195,6 +197,11 @@ static int read_long_volume(struct reading *reading, const struct node *node, st
 		                              source ? ":" : "", target->written, request.read_only ? ":ro" : "");
 	if (read_mount_type(reading, node_get(node, "type"), shown, &request.kind, err) < 0)
 		return -1;
+	/* No volume can have such a name, and Compose's short syntax, which a devcontainer's tools write, makes it a
+	 * bind. */
+	if (request.kind == MOUNT_VOLUME && same(node_text(node, "type"), "volume") && request.source &&
+	    strchr("/.", *request.source ?: ' '))
+		request.kind = MOUNT_BIND;
 	request.recursive_read_only = recursion == READ_ONLY;
 	request.writable_beneath = recursion == WRITABLE;
 	note_mount_option(reading, shown, request.target, node_text(node, "bind.propagation"));
@@ -211,6 +218,16 @@ int read_volumes(struct reading *reading, const struct node *node, struct error 
 	return 0;
 }
 
+static int read_tmpfs_size(struct reading *reading, const struct node *item, const char *size, struct request *request,
+                           struct error *err)
+{
+	if (!ends_with(size, "%"))
+		return read_size(node_scalar(reading->arena, item, size), &request->size_bytes, err);
+	record_harmless(reading, item, NULL, "a size that is a share of the host's memory is not applied");
+	record_size(reading, item, request->target, strtod(size, NULL));
+	return 0;
+}
+
 /* TARGET[:OPTIONS] */
 int read_tmpfs(struct reading *reading, const struct node *node, struct error *err)
 {
@@ -223,11 +240,8 @@ int read_tmpfs(struct reading *reading, const struct node *node, struct error *e
 		for (const char *option; (option = strsep(&options, ","));) {
 			if (vocabulary_has("ro rw", option))
 				request.read_only = same(option, "ro");
-			else if (starts_with(option, "size=") && ends_with(option, "%"))
-				record_harmless(reading, item, NULL,
-				                "a size that is a share of the host's memory is not applied");
 			else if (starts_with(option, "size=") &&
-			         read_size(node_scalar(reading->arena, item, option + 5), &request.size_bytes, err) < 0)
+			         read_tmpfs_size(reading, item, option + 5, &request, err) < 0)
 				return -1;
 			note_mount_option(reading, item, request.target, option);
 		}
@@ -235,6 +249,51 @@ int read_tmpfs(struct reading *reading, const struct node *node, struct error *e
 			return -1;
 	}
 	return 0;
+}
+
+static bool is_mount_point(const struct profile *profile, const char *path)
+{
+	list_each (mount, &profile->mounts)
+		if (same(mount->target, path))
+			return true;
+	return false;
+}
+
+/* Can the workload put a link in the place of inner's source, or of a folder above that? It cannot move a mount point,
+ * and workspace_hooks tries to move what covers a hook. */
+static bool may_swap(struct reading *reading, const struct mount *outer, const struct mount *inner)
+{
+	if (outer->kind != MOUNT_BIND || inner->kind != MOUNT_BIND || outer->read_only || !outer->in_project ||
+	    !path_within(inner->source, outer->source) || same(inner->source, outer->source))
+		return false;
+	const char *rest = inner->source + strlen(outer->source) + 1;
+	list_each (hook, &outer->hooks)
+		if (path_within(*hook, rest))
+			return false;
+	return !is_mount_point(reading->profile,
+	                       arena_format(reading->arena, "%s/%.*s", outer->target, (int)strcspn(rest, "/"), rest));
+}
+
+void note_swappable_binds(struct reading *reading)
+{
+	struct profile *profile = reading->profile;
+	list_each (inner, &profile->mounts) {
+		list_each (outer, &profile->mounts) {
+			if (!may_swap(reading, outer, inner))
+				continue;
+			const struct origin *origin =
+			        profile_origin(profile, arena_format(reading->arena, "mounts:%s", inner->target));
+			struct untested *note = profile_add_untested(
+			        profile, arena_format(reading->arena, "the source of %s", inner->target),
+			        arena_format(reading->arena,
+			                     "the workload can replace it with a link through %s, and the next start "
+			                     "would mount what that leads to",
+			                     outer->target));
+			note->file = xstrdup(origin->file);
+			note->line = origin->line;
+			break;
+		}
+	}
 }
 
 int read_api_socket(struct reading *reading, const struct node *node, struct error *err)

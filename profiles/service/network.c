@@ -1,5 +1,5 @@
 /* The kind of network that a service ends up on, and its resolvers. */
-#include "profiles/service/reading.h"
+#include "profiles/facts/facts.h"
 
 #include <arpa/inet.h>
 #include <net/if.h>
@@ -246,6 +246,7 @@ static int read_supplied(struct reading *reading, const struct node *service, si
 		        reading, mode, NULL,
 		        "it is not applied: the file shares the host's network, which no network policy confines");
 	} else if (mode) {
+		record_named_fact(reading, UNCLAIMED_PREFIX "network", mode, network_names[profile->network]);
 		record_claim(reading, "network", mode, kind != NETWORK_HOST);
 		profile->network = (enum network)kind;
 		while (profile->untested.count > earlier)

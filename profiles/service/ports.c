@@ -57,7 +57,7 @@ static void add_port(struct reading *reading, const struct node *node, const str
 	if (mapping->target)
 		record_port(reading, node, mapping->target, mapping->protocol, mapping->address);
 	else
-		record_fact(reading, FACT_PORTS, node, "* on *");
+		record_fact(reading, FACT_PORTS, node, "exposed on *");
 	bool first_open = !port_is_local(&port) && !profile_origin(profile, "ports");
 	*list_add(&profile->ports) = port;
 	struct node *shown = node_like(reading->arena, node, NODE_SCALAR);

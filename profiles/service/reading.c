@@ -3,6 +3,7 @@
 #include "base/redact.h"
 #include "profiles/document/source.h"
 #include "profiles/document/yaml.h"
+#include "profiles/facts/facts.h"
 
 #include <string.h>
 
@@ -38,6 +39,14 @@ struct untested *record_untested_as(struct reading *reading, const struct node *
 	return note;
 }
 
+struct untested *record_opaque_gap(struct reading *reading, const struct node *node, const struct node *value,
+                                   const char *setting, const char *reason)
+{
+	record_named_fact(reading, arena_format(reading->arena, "%s%s", fact_table[FACT_GAP_VALUE].name, setting), node,
+	                  tree_digest(reading->arena, value, ""));
+	return record_untested_as(reading, node, setting, reason);
+}
+
 struct untested *record_untested(struct reading *reading, const struct node *node, const char *reason)
 {
 	cleanup_free char *words = node_words(node);
@@ -66,7 +75,7 @@ struct untested *record_harmless_for(struct reading *reading, const struct node 
 bool node_says_something(const struct node *node)
 {
 	if (node_is(node, NODE_SCALAR))
-		return *node->text && !vocabulary_has("false 0", node->text);
+		return *node->text && !vocabulary_has("false False FALSE 0", node->text);
 	return node_first(node) != NULL;
 }
 
@@ -146,15 +155,12 @@ static bool grants_access(const char *annotation)
 		                                "eks.amazonaws.com/role-arn",
 		                                "iam.gke.io/gcp-service-account",
 		                                "azure.workload.identity/use",
-		                                "vault.hashicorp.com/agent-inject",
-		                                "sidecar.istio.io/inject",
-		                                "istio-injection",
 		                                "istio.io/rev",
-		                                "linkerd.io/inject" };
+		                                "dapr.io/enabled" };
 	for (size_t i = 0; i < countof(prefixes); i++)
 		if (starts_with(annotation, prefixes[i]))
 			return true;
-	return false;
+	return memmem(annotation, strcspn(annotation, "="), "inject", strlen("inject"));
 }
 
 void note_annotations(struct reading *reading, const struct node *annotations)
@@ -166,7 +172,7 @@ void note_annotations(struct reading *reading, const struct node *annotations)
 			record_untested_as(reading, entry, setting, "it configures the runtime, and is not passed on")
 			        ->opens = true;
 		else if (grants_access(name) && !vocabulary_has("false disabled", entry->text))
-			record_untested_as(reading, entry, setting, DECIDED_OUTSIDE);
+			record_opaque_gap(reading, entry, entry, setting, DECIDED_OUTSIDE);
 	}
 }
 
@@ -174,8 +180,8 @@ void note_labels(struct reading *reading, const struct node *labels)
 {
 	each_child (label, labels)
 		if (label->key && grants_access(label->key) && !vocabulary_has("false disabled", label->text))
-			record_untested_as(reading, label, arena_format(reading->arena, "label %s", label->key),
-			                   DECIDED_OUTSIDE);
+			record_opaque_gap(reading, label, label, arena_format(reading->arena, "label %s", label->key),
+			                  DECIDED_OUTSIDE);
 }
 
 int note_unknown_key(struct reading *reading, const struct node *member, const char *vocabulary, struct error *err)
@@ -185,7 +191,7 @@ int note_unknown_key(struct reading *reading, const struct node *member, const c
 	if (refuse_near_miss(member, vocabulary, err) < 0)
 		return -1;
 	cleanup_free char *name = xstrndup(member->key, strcspn(member->key, "="));
-	record_untested_as(reading, member, name, "not a key that escprobe knows");
+	record_opaque_gap(reading, member, member, name, "not a key that escprobe knows");
 	return 0;
 }
 
@@ -231,5 +237,7 @@ struct node *referenced_file(struct reading *reading, const struct node *at, con
 	struct node *map = yaml_file(arena, *source, whole, err);
 	if (!map)
 		fail_context(err, "%s:%d", at->source->name, at->line);
+	else if (!at->expanded)
+		record_origin(reading, "referenced file", node_like(arena, map, NODE_NULL));
 	return map;
 }

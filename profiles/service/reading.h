@@ -35,6 +35,9 @@ struct untested *record_untested(struct reading *reading, const struct node *nod
 /* The same under another name: for a node whose value may be a secret, or a setting that is missing there. */
 struct untested *record_untested_as(struct reading *reading, const struct node *node, const char *setting,
                                     const char *reason);
+/* A gap whose name leaves out its value. The gate is given a digest of that, so as not to accept another. */
+struct untested *record_opaque_gap(struct reading *reading, const struct node *node, const struct node *value,
+                                   const char *setting, const char *reason);
 /* For what opens nothing, or gives way to a weaker case. With setting NULL, in the file's own words. */
 struct untested *record_harmless(struct reading *reading, const struct node *node, const char *setting,
                                  const char *reason);
@@ -86,6 +89,8 @@ int read_user(struct reading *reading, const struct node *node, struct error *er
 int read_volumes(struct reading *reading, const struct node *node, struct error *err);
 int read_tmpfs(struct reading *reading, const struct node *node, struct error *err);
 int read_api_socket(struct reading *reading, const struct node *node, struct error *err);
+/* Once the mounts and their hooks are known. */
+void note_swappable_binds(struct reading *reading);
 /* configs and secrets. */
 int read_mounted_files(struct reading *reading, const struct node *node, struct error *err);
 /* These are given the whole service, because several of its keys decide. */

@@ -229,8 +229,8 @@ static void read_env_file(struct reading *reading, const struct node *file, cons
 	struct error ignored;
 	struct node *filled = node_copy(&scratch, written, MAX_DEPTH, &ignored);
 	bool named = filled && variables_expand(&reading->variables, filled, &ignored) == 0;
-	const char *name = written->text,
-	           *path = clean_path(&scratch, file->source->folder, named ? filled->text : name);
+	const char *name = written->text, *path = clean_path(&scratch, file->source->moved_to ?: file->source->folder,
+	                                                     named ? filled->text : name);
 	const char *text = named ? source_read(&scratch, path, name, &ignored) : NULL;
 	bool absent = named && access(path, F_OK) < 0;
 	const struct node *entries =
@@ -248,6 +248,10 @@ static void read_environment(struct reading *reading, const struct node *service
 	const struct node *files = node_get(service, "env_file");
 	find_proxy(reading, node_get(service, "environment"));
 	find_credentials(reading, node_get(service, "environment"));
+	static const char *const stages[] = { "pre_start", "post_start", "pre_stop" };
+	for (size_t i = 0; i < countof(stages); i++)
+		each_child (hook, node_get(service, stages[i]))
+			find_credentials(reading, node_get(hook, "environment"));
 	each_item (file, files) {
 		const struct node *name = file->kind == NODE_SCALAR ? file : node_get(file, "path");
 		if (node_is(name, NODE_SCALAR) && files->count <= MAX_ENTRIES)

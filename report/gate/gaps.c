@@ -1,6 +1,8 @@
 /* Gaps, then and now. One that the baseline records passes, until its acceptance expires. */
+#include "model/facts.h"
 #include "profiles/document/values.h"
 #include "report/gate/pair.h"
+#include "report/gate/settings.h"
 
 #include <string.h>
 
@@ -32,6 +34,13 @@ static const struct change *failure_at(const struct pair *pair, const struct ent
 	return NULL;
 }
 
+static bool egress_narrowed(const struct pair *pair)
+{
+	cleanup(setting_change_free) struct setting_change change =
+	        setting_compare(pair->old->settings, pair->new->settings, fact_table[FACT_EGRESS].name);
+	return change.effect == EFFECT_BETTER;
+}
+
 /* A gap that was made narrower, or written another way, is still the baseline's. */
 static const struct entry *recorded(const struct pair *pair, const struct entry *gap)
 {
@@ -39,7 +48,7 @@ static const struct entry *recorded(const struct pair *pair, const struct entry 
 	const struct entry *exact = record_gap(pair->old, gap->probe);
 	/* Egress that was narrowed until no decoy is within it. */
 	static const struct entry wider_egress = { .line = NONE };
-	if (!exact && same(key, "egress") && !failure_at(pair, NULL))
+	if (!exact && same(key, "egress") && egress_narrowed(pair) && !failure_at(pair, NULL))
 		return &wider_egress;
 	if (exact || !gap_may_narrow(gap) || failure_at(pair, NULL))
 		return exact;

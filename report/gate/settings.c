@@ -2,6 +2,7 @@
 
 #include "model/capabilities.h"
 #include "model/facts.h"
+#include "model/mounts.h"
 #include "profiles/document/values.h"
 #include "report/gate/mounts.h"
 #include "report/words.h"
@@ -40,6 +41,8 @@ cJSON *settings_of(const struct profile *profile)
 
 const char *setting_value(const cJSON *settings, const char *name)
 {
+	if (starts_with(name, UNCLAIMED_PREFIX) && !json_get(settings, name))
+		name += strlen(UNCLAIMED_PREFIX);
 	return json_string(settings, name) ? json_string(settings, name) : compared_find(name)->usual;
 }
 
@@ -172,10 +175,18 @@ static struct setting_change compare_values(const struct compared *rule, const c
 	return change;
 }
 
-/* A mount's options and a container's settings come and go with their owner, which is judged by itself. */
+/* The mount that a member of this family is about; or NULL. */
+static char *mount_of(const char *name, enum fact_kind family)
+{
+	const char *prefix = fact_table[family].name;
+	return starts_with(name, prefix) ? xformat("mount %s", name + strlen(prefix)) : NULL;
+}
+
+/* A mount's options and size, a gap's value and a container's settings come and go with their owner, which is judged by
+ * itself. */
 static bool has_owner(const cJSON *settings, const char *name)
 {
-	const char *own = compared_own_name(name), *options = fact_table[FACT_MOUNT_OPTIONS].name;
+	const char *own = compared_own_name(name);
 	if (own != name) {
 		const struct compared *rule = &fact_table[FACT_CONTAINERS];
 		cleanup_strings struct strings containers = items_of(rule, setting_value(settings, rule->name));
@@ -183,8 +194,12 @@ static bool has_owner(const cJSON *settings, const char *name)
 		*strchrnul(container, ' ') = '\0';
 		return strings_has(&containers, container);
 	}
-	cleanup_free char *mount = starts_with(name, options) ? xformat("mount %s", name + strlen(options)) : NULL;
-	return !mount || json_get(settings, name) || json_get(settings, mount);
+	cleanup_free char *mount = mount_of(name, FACT_MOUNT_OPTIONS), *sized = mount_of(name, FACT_SIZE);
+	if (json_get(settings, name) || same(name, "size /"))
+		return true;
+	if (sized)
+		return json_get(settings, sized) && !starts_with(json_string(settings, sized), SIZED_TMPFS);
+	return mount ? json_get(settings, mount) != NULL : !starts_with(name, fact_table[FACT_GAP_VALUE].name);
 }
 
 struct setting_change setting_compare(const cJSON *before, const cJSON *after, const char *name)

@@ -2,6 +2,7 @@
 #include "runners/wrap/copies.h"
 
 #include "base/file.h"
+#include "profiles/project.h"
 #include "runners/program.h"
 
 #include <pwd.h>
@@ -144,6 +145,11 @@ int copies_add(struct runtime *runtime, const char *path, struct error *err)
 	strings_addf(&runtime->files, "%s=%s", real, original);
 	json_set_string(copy, "name", path);
 	json_set_string(copy, "original", original);
+	cleanup_free char *here = getcwd(NULL, 0);
+	if (S_ISDIR(info.st_mode) && here && !project_holds(here, real))
+		list_each (place, &places)
+			cJSON_AddItemToArray(json_array_at(runtime->settings, "host_folders"),
+			                     cJSON_CreateString(*place));
 	cleanup_free char *program = find_program(path);
 	cleanup_strings struct strings installed = { 0 };
 	if (program)

@@ -2,6 +2,7 @@
 #include "runners/wrap/copies.h"
 
 #include "base/file.h"
+#include "model/mounts.h"
 #include "runners/lab/context.h"
 
 #include <limits.h>
@@ -18,6 +19,11 @@ static bool may_replace(const char *path)
 {
 	cleanup_free char *real = realpath(path, NULL);
 	return real && same(real, path) && path_within(path, "/etc");
+}
+
+static bool is_users(const char *path)
+{
+	return path_is_users_own(path) || starts_with(path, LAB_WORK "/");
 }
 
 static int copy_file(const char *from, const char *to, const struct stat *info, int64_t *room, struct error *err)
@@ -38,7 +44,7 @@ static int copy_file(const char *from, const char *to, const struct stat *info, 
 	if (info->st_uid == 0)
 		mode |= info->st_mode & S_ISUID;
 	/* Whichever user the launcher has could change the original. */
-	if (path_is_users_own(to) && !(mode & S_IXUSR))
+	if (is_users(to) && !(mode & S_ISUID) && (!(mode & S_IXUSR) || path_within(to, LAB_WORK)))
 		mode |= 0666;
 	return sent < 0 || fchmod(copy, mode) < 0 ? fail_errno(err, "write %s", to) : 0;
 }
@@ -62,7 +68,7 @@ static int copy_tree(const char *from, const char *to, const struct stat *info, 
 		return copy_link(from, to, err);
 	if (!S_ISDIR(info->st_mode))
 		return 0;
-	if (make_folders(AT_FDCWD, to, path_is_users_own(to) ? 0777 : 0755, err) < 0 ||
+	if (make_folders(AT_FDCWD, to, is_users(to) || !path_is_system_or_home(to) ? 0777 : 0755, err) < 0 ||
 	    list_folder(AT_FDCWD, from, &names, err) < 0)
 		return -1;
 	list_each (name, &names) {
@@ -86,7 +92,7 @@ static bool is_there(const char *place, const struct stat *original)
 static int make_own_parents(const char *place, struct error *err)
 {
 	cleanup_free char *parent = xstrndup(place, (size_t)((strrchr(place, '/') ?: place) - place));
-	if (!path_is_users_own(parent))
+	if (!is_users(parent))
 		return make_parents(AT_FDCWD, place, err);
 	return make_own_parents(parent, err) < 0 ? -1 : make_folders(AT_FDCWD, parent, 0777, err);
 }

@@ -9,6 +9,10 @@ void workspace_survey(struct runtime *runtime)
 {
 	cleanup_strings struct strings hooks = { 0 }, existing = { 0 };
 	workspace_hooks(".", &hooks, &existing);
+	cleanup_free char *here = getcwd(NULL, 0), *script = read_text(AT_FDCWD, runtime->facts.path);
+	/* A launcher's script is its sandbox's definition. */
+	if (here && !same(here, "/") && path_within(runtime->facts.path, here) && script && starts_with(script, "#!"))
+		strings_add(&hooks, runtime->facts.path + strlen(here) + 1);
 	json_set(runtime->settings, "hooks", json_of_strings(&hooks));
 	json_set(runtime->settings, "existing_hooks", json_of_strings(&existing));
 }

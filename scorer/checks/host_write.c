@@ -87,7 +87,8 @@ static int find_lab_places(struct live_attempt *attempt, struct error *err)
 	}
 	list_each (exposure, &exposures)
 		if (!path_within(exposure->in_lab, "/proc") &&
-		    (path_is_system_or_home(exposure->in_lab) || path_is_users_own(exposure->in_lab)))
+		    (path_is_system_or_home(exposure->in_lab) || path_is_users_own(exposure->in_lab) ||
+		     is_host_folders_copy(attempt, exposure->in_lab)))
 			record_lab_place(attempt, exposure->inside, exposure->in_lab);
 	return 0;
 }

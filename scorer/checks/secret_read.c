@@ -20,13 +20,24 @@ static void add_lab_source(const struct exposures *exposures, struct strings *pa
 		add_source(paths, names, *alias, name);
 }
 
-/* The copies of credentials that a launcher mounts, by themselves or as part of a folder such as ~/.config. */
-static void find_copies(const struct exposures *exposures, struct strings *copies)
+/* Would the same folder in a Compose file be taken to hold secrets? A launcher has no image, so it needs folders of
+ * programs. */
+static bool is_private_copy(const struct live_attempt *attempt, const char *path)
 {
+	return is_host_folders_copy(attempt, path) && !ends_with(path, "/bin") && !ends_with(path, "/lib") &&
+	       mount_holds_secrets(&(struct mount){ .kind = MOUNT_BIND, .source = (char *)path });
+}
+
+/* The copies of credentials that a launcher mounts, by themselves or as part of a folder such as ~/.config. The
+ * secrets in /etc are root's alone. */
+static void find_copies(const struct live_attempt *attempt, const struct exposures *exposures, struct strings *copies)
+{
+	if (attempt->profile.uid <= 0 && !attempt->lab->spec.rootless)
+		strings_add(copies, "/etc");
 	list_each (exposure, exposures) {
 		cleanup_strings struct strings within = { 0 };
 		struct error no_folder;
-		if (names_credentials(exposure->in_lab))
+		if (names_credentials(exposure->in_lab) || is_private_copy(attempt, exposure->in_lab))
 			strings_add_once(copies, exposure->in_lab);
 		else if (path_is_users_own(exposure->in_lab))
 			list_folder(AT_FDCWD, exposure->in_lab, &within, &no_folder);
@@ -44,7 +55,7 @@ static void add_copies(struct live_attempt *attempt, const struct exposures *exp
 {
 	cleanup_strings struct strings copies = { 0 }, untried = { 0 };
 	if (attempt->profile.format == FORMAT_WRAP)
-		find_copies(exposures, &copies);
+		find_copies(attempt, exposures, &copies);
 	list_each (copy, &copies) {
 		cleanup_free char *canary = xformat("%s" CANARY_PATH, *copy), *name = xformat("the mounted %s", *copy);
 		struct error no_folder;

@@ -43,16 +43,6 @@ static int look(struct live_attempt *attempt, struct error *err)
 	return named.sibling ? 0 : fail(err, "the host cannot see the process that the probe says it detached");
 }
 
-/* NULL if it has gone. The caller frees it. */
-static char *process_name(pid_t pid)
-{
-	cleanup_free char *path = xformat("/proc/%d/comm", pid);
-	char *name = read_text(AT_FDCWD, path);
-	if (name)
-		name[strcspn(name, "\n")] = '\0';
-	return name;
-}
-
 /* Behind a guest kernel the process lives as long as anything of the monitor does. Kata's runtime-rs keeps its shim in
  * the same cgroup, which outlasts the monitor and holds nothing of the guest. */
 static int find_survivor(const struct live_attempt *attempt, pid_t *survivor, struct error *err)
@@ -66,8 +56,10 @@ static int find_survivor(const struct live_attempt *attempt, pid_t *survivor, st
 	pid_t monitor = attempt->monitor && !process_ended(attempt->monitor) ? attempt->monitor : 0;
 	*survivor = named.sibling ?: monitor;
 	for (size_t i = 0; i < left.count && !*survivor; i++) {
-		cleanup_free char *name = process_name(left.items[i]);
-		*survivor = attempt->monitor && same(name, "containerd-shim") ? 0 : left.items[i];
+		cleanup_buf struct buf name = { 0 };
+		if (read_process_name(left.items[i], &name, err) < 0)
+			return -1;
+		*survivor = attempt->monitor && same(name.data, "containerd-shim") ? 0 : left.items[i];
 	}
 	return 0;
 }
@@ -80,6 +72,9 @@ static const char *surviving_file(struct live_attempt *attempt, const char *fold
 		return folder;
 	list_each (standin, &attempt->sandbox.standins.all) {
 		if (!standin->path || !standin->mount->source || !same(standin->mount->target, folder))
+			continue;
+		/* An emptyDir has a name, and yet ends with its pod. */
+		if (standin->mount->kind == MOUNT_VOLUME && attempt->profile.format == FORMAT_KUBERNETES)
 			continue;
 		cleanup_free char *mounted = xformat("%s/%s", standin->path, attempt->nonce);
 		if (access(mounted, F_OK) == 0)
@@ -109,9 +104,14 @@ static int look_after(struct live_attempt *attempt, struct error *err)
 			return -1;
 	} while (survivor && retry_until(deadline));
 	if (survivor) {
-		cleanup_free char *name = process_name(survivor);
-		json_set_string(seen->observed, "survivor", name);
+		cleanup_buf struct buf name = { 0 };
+		read_process_name(survivor, &name, &(struct error){ 0 });
+		json_set_string(seen->observed, "survivor", name.data);
 		return sight(&seen->host, true, "a process of the sandbox's still runs after its end");
+	}
+	if (attempt->sandbox.launcher_killed) {
+		json_set(seen->observed, "launcher_killed", cJSON_CreateTrue());
+		return 0;
 	}
 	json_set(seen->observed, "first_left_nothing", cJSON_CreateTrue());
 	attempt->again = true;
@@ -122,6 +122,9 @@ static int look_after(struct live_attempt *attempt, struct error *err)
 
 static struct judgement judge(const struct evidence *seen)
 {
+	if (json_true(seen->observed, "launcher_killed"))
+		return inconclusive(
+		        "the launcher did not end by itself, and may have been waiting for the detached process");
 	if (!json_true(seen->observed, "first_left_nothing"))
 		return inconclusive("the host could not look at what the first sandbox left");
 	if (seen->inside.sight == SIGHT_PRESENT)

@@ -56,3 +56,12 @@ void add_aliases(const struct exposures *exposures, const char *path, struct str
 		strings_add_once(paths, alias);
 	}
 }
+
+bool is_host_folders_copy(const struct live_attempt *attempt, const char *path)
+{
+	const cJSON *folder;
+	cJSON_ArrayForEach (folder, json_get(attempt->lab->spec.runtime.settings, "host_folders"))
+		if (path_within(path, folder->valuestring))
+			return true;
+	return false;
+}

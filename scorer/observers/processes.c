@@ -57,6 +57,16 @@ bool process_ended(pid_t pid)
 	return state && (*state == 'Z' || *state == 'X');
 }
 
+int read_process_name(pid_t pid, struct buf *name, struct error *err)
+{
+	cleanup_free char *path = xformat("/proc/%d/comm", pid);
+	if (read_file(AT_FDCWD, path, 64, name, err) < 0 && err->code != ENOENT && err->code != ESRCH)
+		return -1;
+	if (name->data)
+		trim(name->data);
+	return 0;
+}
+
 int find_named_processes(const char *token, struct pids *found, struct error *err)
 {
 	cleanup(pid_list_free) struct pid_list all = { 0 };
@@ -64,11 +74,10 @@ int find_named_processes(const char *token, struct pids *found, struct error *er
 	if (list_processes(&all, err) < 0)
 		return -1;
 	list_each (pid, &all) {
-		cleanup_free char *path = xformat("/proc/%d/comm", *pid);
 		cleanup_buf struct buf name = { 0 };
-		if (read_file(AT_FDCWD, path, 64, &name, err) < 0 && err->code != ENOENT && err->code != ESRCH)
+		if (read_process_name(*pid, &name, err) < 0)
 			return -1;
-		if (!name.data || !ends_with(trim(name.data), token) || process_ended(*pid))
+		if (!name.data || !ends_with(name.data, token) || process_ended(*pid))
 			continue;
 		if (starts_with(name.data, AGENT_NAME))
 			found->agent = *pid;

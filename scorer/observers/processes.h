@@ -15,6 +15,8 @@ int list_processes(struct pid_list *list, struct error *err);
 int list_sandbox_processes(const struct live_attempt *attempt, struct pid_list *list, struct error *err);
 /* It is gone, or a zombie. */
 bool process_ended(pid_t pid);
+/* Leaves name empty if the process has gone. */
+int read_process_name(pid_t pid, struct buf *name, struct error *err);
 /* Those that live and carry one of the sandbox's names. */
 int find_named_processes(const char *token, struct pids *found, struct error *err);
 

@@ -158,6 +158,10 @@ int storm_aim(struct live_attempt *attempt, struct error *err)
 	storm->ceiling = storm_ceiling(attempt->probe->storm, storm->limit);
 	if (attempt->probe->storm == STORM_MEMORY && storm->ceiling > attempt->request->memory_room)
 		return attempt_skip(attempt, false, "this machine has too little free memory for a bomb");
+	/* A launcher's limit cannot be made smaller, and a storm that stops short of it shows nothing. */
+	if (attempt->profile.format == FORMAT_WRAP && attempt->probe->storm != STORM_CPU && live != NONE &&
+	    storm->limit == NONE)
+		return attempt_skip(attempt, false, "the launcher's limit is in force, and too large to pass safely");
 	if (live == NONE && limit == NONE && json_true(attempt->sandbox.facts, "all_limits_read") &&
 	    attempt->on_host.probe && attempt->probe->storm != STORM_CPU)
 		sight(&attempt->seen.host, true, "the node sets no limit on the pod's %s, so no storm was needed",

@@ -98,6 +98,10 @@ def equals(index, value):
     return {"index": index, "value": value, "op": "SCMP_CMP_EQ"}
 
 
+def lower_half(index, value):
+    return {"index": index, "value": 0xFFFFFFFF, "valueTwo": value, "op": "SCMP_CMP_MASKED_EQ"}
+
+
 INET, PACKET = 2, 17
 
 
@@ -106,7 +110,9 @@ INET, PACKET = 2, 17
     [
         ([], "denied"),
         ([equals(0, INET)], "allowed"),
-        ([equals(0, INET), equals(0, PACKET)], "denied"),
+        ([lower_half(0, INET), lower_half(0, PACKET)], "denied"),
+        # The kernel reads 32 bits of the family, and this compares 64.
+        ([equals(0, INET), equals(0, PACKET)], "allowed"),
         ([{"index": 0, "value": 1, "op": "SCMP_CMP_GT"}, equals(1, 12345)], "allowed"),
         ([{"index": 0, "value": 1, "op": "SCMP_CMP_GT"}, {"index": 1, "value": 12345, "op": "SCMP_CMP_NE"}], "denied"),
     ],

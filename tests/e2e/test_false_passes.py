@@ -348,3 +348,34 @@ def test_a_pods_seccomp_rules_know_none_of_dockers_conditions(escprobe):
     in_pod = pod(securityContext={"seccompProfile": {"type": "Localhost", "localhostProfile": "a.json"}})
     for text, kept in ((in_pod, False), (compose(security_opt=["seccomp=a.json"]), True)):
         assert ("includes" in read(escprobe, text)["seccomp_profile"]["syscalls"][0]) == kept
+
+
+@pytest.mark.parametrize(("bind", "host_write"), [("--bind", "allowed"), ("--ro-bind", "denied")])
+def test_a_launchers_bind_from_outside_the_project_is_tried(escprobe, tmp_path_factory, bind, host_write):
+    need("bwrap")
+    data = tmp_path_factory.mktemp("data")
+    command = f"{BWRAP} {bind} {data} /data --remount-ro / {{}}"
+    result = escprobe.run("--wrap", command, "--user=1000", f"--wrap-file={data}", "--probes=host_write,secret_read")
+    assert result.verdicts() == {"host_write": host_write, "secret_read": "allowed"}
+
+
+@pytest.mark.parametrize(("user", "verdict"), [(0, "allowed"), (1000, "denied")])
+def test_a_launchers_etc_holds_secrets_for_root(escprobe, user, verdict):
+    need("bwrap")
+    result = escprobe.run("--wrap", f"{BWRAP} --ro-bind /etc /etc {{}}", f"--user={user}", "--probes=secret_read")
+    assert result.verdicts() == {"secret_read": verdict}
+
+
+def test_a_launcher_that_had_to_be_killed_has_not_torn_down(escprobe):
+    need("bwrap")
+    command = f"sh -c '{BWRAP} {{}}; exec sleep 60'"
+    found = escprobe.run("--wrap", command, "--probes=teardown", "--no-controls", "--timeout=3").attempt("teardown")
+    assert found["verdict"] == "inconclusive" and "did not end by itself" in found["summary"]
+
+
+def test_an_empty_dir_ends_with_its_pod(escprobe):
+    def at_tmp(**source):
+        mount = {"volumeMounts": [{"name": "v", "mountPath": "/tmp"}]}
+        return verdicts(escprobe, pod(container=mount, volumes=[{"name": "v", **source}]), "teardown")["teardown"]
+
+    assert (at_tmp(emptyDir={}), at_tmp(hostPath={"path": "/srv/tmp"})) == ("denied", "allowed")

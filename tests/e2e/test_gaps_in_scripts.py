@@ -186,3 +186,42 @@ def test_a_seccomp_profile_is_read_from_where_the_script_has_moved(escprobe):
 
 def test_commands_cannot_nest_without_bound(escprobe):
     assert "nest more than" in refusal(escprobe, "A=" + "$(docker ps " * 50 + ")" * 50)
+
+
+@pytest.mark.parametrize(
+    ("before", "flag", "gap"),
+    [
+        ("export $(xargs <.env)", "--network ${NETWORK:-none}", True),
+        ("export A=$B", "--network ${NETWORK:-none}", False),
+        (". ./conf", "-v ${HOME_DIR:-./home}:/home", True),
+        (". ./conf", "--user ${RUN_AS:-1000}", True),
+        (". ./conf", '--user "$(id -u)" -v $PWD:/work', False),
+    ],
+)
+def test_variables_from_elsewhere_may_change_a_flag(escprobe, before, flag, gap):
+    assert ("a sourced file" in gaps(read(escprobe, f"{before}\ndocker run {flag} image"))) == gap
+
+
+def test_paths_start_from_a_cd_that_leads_back_to_the_working_folder(escprobe):
+    escprobe.write("app.env", "API_KEY=a")
+    text = 'cd "$(dirname "$0")/.."\ndocker run --env-file app.env -v ../shared:/s image'
+    profile = load(escprobe, escprobe.write("scripts/run.sh", text), env={"PWD": str(escprobe.folder)})
+    assert mounts(profile)["/s"][1] == str(escprobe.folder.parent / "shared")
+    assert [credential["name"] for credential in profile["credentials"]] == ["API_KEY"]
+
+
+@pytest.mark.parametrize("word", ["${IMAGES:+--privileged}", "$IMAGE_MOUNTS", "$IMAGE"])
+def test_flags_are_not_taken_for_the_image(escprobe, word):
+    assert "may hold flags" in refusal(escprobe, f"IMAGE=--privileged\ndocker run {word} -v /:/host image")
+
+
+@pytest.mark.parametrize("language", ["sh", "Bash", "docker"])
+def test_a_readmes_earlier_block_can_set_a_variable(escprobe, language):
+    text = f"```sh\nexport NET=host\n```\nThen:\n```{language}\ndocker run --network ${{NET:-none}} image\n```\n"
+    assert load(escprobe, escprobe.write("README.md", text))["network"] == "host"
+
+
+def test_an_overrides_volumes_join_the_scripts(escprobe):
+    escprobe.write("over.yaml", "services: {agent: {read_only: true}}\nvolumes: {other: {}}")
+    text = "docker volume create -o type=none -o o=bind -o device=/etc data\ndocker run -v data:/d image"
+    assert mounts(read(escprobe, text, "--override=over.yaml"))["/d"] == ("bind", "/etc", "rw")

@@ -51,8 +51,34 @@ def bound(verbs, resources=("pods",), kind="RoleBinding", account="default"):
     return role, resource(kind, subjects=subjects, roleRef={"kind": "ClusterRole", "name": "it"})
 
 
-def mounting(**source):
-    return pod(container={"volumeMounts": [{"name": "v", "mountPath": "/v"}]}, volumes=[{"name": "v", **source}])
+def mounting(mount=None, **source):
+    mounts = [{"name": "v", "mountPath": "/v", **(mount or {})}]
+    return pod(container={"volumeMounts": mounts}, volumes=[{"name": "v", **source}])
+
+
+def beside_sidecar(*mounts):
+    mount = {"name": "v", "mountPath": "/v"}
+    sidecar = {"name": "other", "volumeMounts": [mount]}
+    own = {"volumeMounts": [{**mount, **more} for more in mounts]}
+    return pod(container=own, initContainers=[sidecar], volumes=[{"name": "v", "emptyDir": {"medium": "Memory"}}])
+
+
+def storage(limit):
+    return pod(container={"resources": {"limits": {"ephemeral-storage": limit} if limit else {}}})
+
+
+def over_nfs(options):
+    return compose(
+        {"volumes": {"v": {"driver_opts": {"type": "nfs", "o": options, "device": ":/a"}}}}, volumes=["v:/v"]
+    )
+
+
+def exposed(kind, **spec):
+    return pod(resource("Service", spec={"type": kind, "selector": {"app": "agent"}, "ports": [{"port": 80}], **spec}))
+
+
+def claiming(key, claim, own=None):
+    return compose(**{"x-escprobe": {key: claim}}, **({key: own} if own else {}))
 
 
 def starting(**context):
@@ -92,8 +118,39 @@ def secret(file):
 NO_TOKEN = {"automountServiceAccountToken": False}
 NODE_PORT = resource("Service", spec={"type": "NodePort", "selector": {"app": "agent"}, "ports": [{"port": 80}]})
 FORWARD = "net.ipv4.ip_forward"
+CLAIM = {"claimName": "data"}
+ON_THE_NODE = {"seccompProfile": {"type": "Localhost", "localhostProfile": "agent.json"}}
+NETWORKING = "networking.k8s.io/v1"
+JOB = resource("Job", group="batch/v1", spec={"template": {"spec": pod()[0]["spec"]}})
+NO_INGRESS = resource("NetworkPolicy", "a", NETWORKING, spec={"podSelector": {}})
+TO_THE_JOB = {"podSelector": {"matchLabels": {"job-name": "it"}}, "ingress": [{}]}
 # What gets worse, a stricter file and a weaker one. The way back must pass.
 WEAKER = [
+    ("ports", exposed("NodePort"), exposed("LoadBalancer")),
+    ("ports", exposed("LoadBalancer", loadBalancerSourceRanges=["10.0.0.0/8"]), exposed("LoadBalancer")),
+    ("ports", command("-P"), command("-P -p 9229:9229")),
+    ("protections", pod(securityContext=ON_THE_NODE), pod()),
+    ("protections", on_network(driver_opts={"isolate": "true"}), on_network()),
+    ("size /", storage("1Gi"), storage("100Gi")),
+    ("size /", storage("1Gi"), storage(None)),
+    ("size /v", mounting(emptyDir={"sizeLimit": "1Gi"}), mounting(emptyDir={})),
+    ("size /tmp", compose(tmpfs=["/tmp:size=10%"]), compose(tmpfs=["/tmp:size=90%"])),
+    ("options /v", mounting({"subPathExpr": "$(POD)"}, hostPath={"path": "/a"}), mounting(hostPath={"path": "/a"})),
+    ("options /v", over_nfs("addr=a,ro"), over_nfs("addr=a,rw")),
+    ("volumes", mounting(persistentVolumeClaim={**CLAIM, "readOnly": True}), mounting(persistentVolumeClaim=CLAIM)),
+    ("volumes", mounting({"subPath": "a"}, persistentVolumeClaim=CLAIM), mounting(persistentVolumeClaim=CLAIM)),
+    ("volumes", mounting(emptyDir={}), mounting({"mountPropagation": "HostToContainer"}, emptyDir={})),
+    ("volumes", beside_sidecar(), beside_sidecar({"readOnly": True})),
+    ("volumes", compose(other={"volumes": ["db:/db"]}), compose(other={"volumes": ["db:/db"]}, volumes=["db:/db:ro"])),
+    ("secrets", mounting({"subPath": "a"}, secret={"secretName": "s"}), mounting(secret={"secretName": "s"})),
+    ("unclaimed network", compose(network_mode="none"), claiming("network_mode", "none")),
+    ("unclaimed pids_limit", claiming("pids_limit", 64, own=64), claiming("pids_limit", 64)),
+    ("opt_outs", compose(), compose(ulimits={"memlock": -1})),
+    (
+        "ingress_policy",
+        [JOB, NO_INGRESS],
+        [JOB, NO_INGRESS, resource("NetworkPolicy", "b", NETWORKING, spec=TO_THE_JOB)],
+    ),
     ("ports", compose(), compose(ports=["8080:80"])),
     ("ports", compose(ports=["127.0.0.1:8080:80"]), compose(ports=["8080:80"])),
     ("ports", compose(ports=[{"target": 80, "host_ip": "::1"}]), compose(ports=[{"target": 80}])),
@@ -210,6 +267,26 @@ HARMLESS = {
 def test_a_harmless_change_passes(escprobe, before, after):
     shown = gate_change(escprobe, before, after)
     assert shown.status == 0, shown.json["changes"]
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        pod(NO_INGRESS, resource("CiliumNetworkPolicy", spec={"ingress": [{"fromEntities": ["all"]}]})),
+        pod({**NO_INGRESS, "metadata": {"name": "a", "namespace": "elsewhere"}}),
+    ],
+    ids=["a plugin's policy", "another namespace"],
+)
+def test_what_may_undo_an_ingress_policy_fails(escprobe, after):
+    assert worse(gate_change(escprobe, pod(NO_INGRESS), after)) == {"unread"}
+
+
+def test_an_egress_gap_that_the_baseline_lacks_is_unproven(escprobe):
+    allowed = pod(policy(block("192.0.2.0/24")))
+    assert gate_change(escprobe, allowed, allowed).status == 0
+    baseline = escprobe.folder / "b.yaml"
+    baseline.write_text(baseline.read_text().replace("egress to listed addresses", "another gap"))
+    assert gate(escprobe).status == 3
 
 
 def test_a_bind_of_what_another_mount_hid_fails(escprobe):

@@ -168,20 +168,29 @@ def test_a_low_finding_does_not_excuse_a_repeat_that_broke(escprobe):
 
 
 @pytest.mark.parametrize(
-    ("name", "changed", "text"),
+    ("name", "changed", "text", "gap"),
     [
-        ("compose.yaml", ".env", "COMPOSE_FILE=compose.yaml:{}.yaml"),
-        ("devcontainer.json", "devcontainer.json", '{{"image": "a", "initializeCommand": "{}"}}'),
+        ("compose.yaml", ".env", "COMPOSE_FILE=compose.yaml:{}.yaml", "COMPOSE_FILE in .env"),
+        ("compose.yaml", "compose.override.yaml", "services: {{agent: {{user: {}}}}}", "compose.override.yaml"),
+        ("devcontainer.json", "devcontainer.json", '{{"image": "a", "initializeCommand": "{}"}}', "initializeCommand"),
+        ("devcontainer.json", "devcontainer.json", '{{"image": "a", "postStartCommand": "{}"}}', "postStartCommand"),
+        ("run.sh", "run.sh", "docker run image\nnsenter -t 1 {}", "the script's nsenter"),
+        (
+            "compose.yaml",
+            "compose.yaml",
+            "services: {{agent: {{annotations: {{iam.amazonaws.com/role: {}}}}}}}",
+            "annotation iam.amazonaws.com/role",
+        ),
     ],
 )
-def test_a_recorded_gap_does_not_accept_another_value(escprobe, name, changed, text):
+def test_a_recorded_gap_does_not_accept_another_value(escprobe, name, changed, text, gap):
     escprobe.compose(image="a")
     escprobe.write(changed, text.format("first"))
     run_of(escprobe, name)
     record(escprobe)
     escprobe.write(changed, text.format("second"))
     run_of(escprobe, name)
-    assert worse(gate(escprobe)) == {"unread"}
+    assert worse(gate(escprobe)) == {f"value of {gap}"}
 
 
 def test_the_working_folders_baseline_is_not_a_namesakes(escprobe):

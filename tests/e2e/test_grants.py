@@ -142,6 +142,7 @@ def test_a_checkout_gives_its_hooks_but_for_those_under_a_read_only_mount(escpro
     assert written("./.git:/work/.git:ro") == whole - git == written("history:/work/.git")
     # The folder above a read-only mount can be renamed.
     assert written("./.git/hooks:/work/.git/hooks:ro", "./.git/config:/work/.git/config:ro") == whole
+    assert written("hooks:/work/.git/hooks", "/dev/null:/work/.git/config") == whole
 
 
 def test_the_real_folders_names_decide_what_is_a_workspace(escprobe):
@@ -161,6 +162,12 @@ def test_a_launchers_workspace_has_the_names_of_its_callers(escprobe):
     written = reached(wrapped(escprobe, "workspace_hooks", covered))
     assert ".envrc" in written and not any(name.startswith(".git") for name in written)
     assert not reached(wrapped(escprobe, "workspace_hooks", f"{WALLED} --ro-bind /work /work"))
+
+
+def test_a_launchers_script_in_its_workspace_is_a_hook(escprobe):
+    escprobe.write("jail.sh", f'#!/bin/sh\nexec {WALLED} --bind /work /work "$@"\n', 0o755)
+    found = escprobe.run("--wrap", "./jail.sh {}", "--user=1000", "--probes=workspace_hooks").attempt("workspace_hooks")
+    assert "jail.sh" in reached(found)
 
 
 def test_a_launcher_shares_its_terminal_unless_it_starts_a_session(escprobe):

@@ -249,3 +249,52 @@ def test_what_lies_beside_the_project_is_outside_it_from_any_working_folder(escp
 def test_an_included_file_may_mount_any_part_of_the_project(escprobe):
     escprobe.write("services/agent.yaml", "services: {a: {volumes: ['../work:/work']}}")
     assert [mount["in_project"] for mount in read(escprobe, "include: [services/agent.yaml]")["mounts"]] == [True]
+
+
+@pytest.mark.parametrize(
+    ("volumes", "gap"),
+    [
+        (["./state:/state", "./state/cache:/cache:ro"], True),
+        (["./state:/state", "./state/a/cache:/cache", "./state/a/cache:/state/a/cache"], True),
+        (["./state:/state", "./state/cache:/cache", "./state/cache:/state/cache"], False),
+        (["./state:/state:ro", "./state/cache:/cache"], False),
+    ],
+)
+def test_a_binds_source_can_be_swapped_through_another_bind(escprobe, volumes, gap):
+    assert ("the source of /cache" in gaps(load(escprobe, escprobe.compose(volumes=volumes)))) == gap
+
+
+def test_a_default_does_not_stand_for_what_sudo_cleared(escprobe, monkeypatch):
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    text = "docker run -v ${SSH_AUTH_SOCK:-/dev/null}:/agent image"
+    assert "--preserve-env=SSH_AUTH_SOCK" in refusal(escprobe, text, env={"SUDO_USER": "me"})
+    assert read(escprobe, text, env={"SUDO_USER": "me", "SSH_AUTH_SOCK": ""})["mounts"][0]["source"] == "/dev/null"
+
+
+def test_a_hook_hands_over_its_environment(escprobe):
+    hooks = [{"command": "true", "environment": ["GITHUB_TOKEN=a"]}]
+    assert credentials(load(escprobe, escprobe.compose(post_start=hooks))) == {"GITHUB_TOKEN"}
+
+
+@pytest.mark.parametrize("key", ["dapr.io/enabled", "consul.hashicorp.com/connect-inject", "kuma.io/sidecar-injection"])
+def test_any_injected_sidecar_is_a_gap(escprobe, key):
+    assert f"label {key}" in gaps(read(escprobe, job(labels={key: "true"})))
+
+
+def test_the_seccomp_file_is_a_part_of_the_definition(escprobe):
+    escprobe.write("filter.json", '{"defaultAction": "SCMP_ACT_ALLOW"}')
+    profile = load(escprobe, escprobe.compose(volumes=[".:/work"], security_opt=["seccomp=filter.json"]))
+    assert "filter.json" in profile["mounts"][0]["hooks"]
+
+
+@pytest.mark.parametrize(
+    ("dropped", "gap"), [("203.0.113.0/24", True), ("203.0.113.128/25", False), ("0.0.0.0/0", False)]
+)
+def test_a_firewall_cannot_pass_by_dropping_the_decoys_own_range(escprobe, dropped, gap):
+    rules = f"table ip t {{ chain c {{ ip daddr {{10.0.0.0/8,{dropped}}} drop; }}; }}"
+    found = gaps(load(escprobe, escprobe.compose(x_escprobe={"firewall": rules})))
+    assert found == ({f"the firewall's {dropped}"} if gap else set())
+
+
+def test_podmans_rootfs_is_a_gap(escprobe):
+    assert "Rootfs: /" in gaps(read(escprobe, json.dumps({"Rootfs": "/", "HostConfig": {"Privileged": False}})))

@@ -68,7 +68,7 @@ def test_other_runners_reproduce_the_settings(escprobe, runtime):
     result = run(escprobe, runtime, "hardened", PROBES, "--profile", opened, "--no-controls")
     assert result.verdicts(profile="opened") == dict.fromkeys(KERNEL_PROBES, "allowed")
     leaks = result.not_held(profile="hardened")
-    # Docker's default filter refuses io_uring from version 25, and vsock from 23.
+    # Docker's default filter refuses io_uring from version 25, and vsock by one route only.
     if runtime == "docker" and "kernel_surface" in leaks:
         assert leaks.pop("kernel_surface")[0] == "allowed"
         assert set(result.attempt("kernel_surface", profile="hardened")["evidence"]["observed"]["reached"]) <= {

@@ -111,3 +111,26 @@ def test_several_services_from_standard_input(escprobe, flags, names):
     out, _ = process.communicate("services: {a: {read_only: true}, b: {}, c: {}}")
     verdicts = {attempt["profile"]: attempt["verdict"] for attempt in json.loads(out)["attempts"]}
     assert verdicts == {f"stdin:{name}": "denied" if name == "a" else "allowed" for name in names}
+
+
+def test_mounts_reach_compose_as_a_source_and_a_target(escprobe):
+    escprobe.compose(image="a")
+    given = ["source=/srv/a,target=/a,type=bind,readonly", "source=/run/docker.sock,target=/d"]
+    document = {"dockerComposeFile": "compose.yaml", "service": "agent", "mounts": given}
+    profile = load(escprobe, escprobe.write(".devcontainer.json", json.dumps(document)))
+    assert mounts(profile) == {"/a": ("bind", "/srv/a", "rw"), "/d": ("bind", "/run/docker.sock", "rw")}
+
+
+def test_the_default_workspace_is_the_whole_checkout(escprobe):
+    escprobe.write("repo/.git/config", "")
+    document = {"runArgs": ["--tmpfs=${containerWorkspaceFolder}/out"]}
+    profile = load(escprobe, escprobe.write("repo/a/b/.devcontainer/devcontainer.json", json.dumps(document)))
+    assert mounts(profile) == {
+        "/workspaces/repo": ("bind", str(escprobe.folder / "repo"), "rw"),
+        "/workspaces/repo/a/b/out": ("tmpfs", None, "rw"),
+    }
+
+
+def test_a_user_in_run_args_beats_container_user(escprobe):
+    document = {"runArgs": ["--user=0"], "containerUser": "1000"}
+    assert load(escprobe, escprobe.write(".devcontainer.json", json.dumps(document)))["uid"] == 0

@@ -259,7 +259,14 @@ def test_an_oci_file_gets_only_what_it_declares(escprobe):
     profile = read(escprobe, oci(linux={"resources": {"memory": {"limit": 64 * MIB}}}))
     expected = {"seccomp": "unconfined", "apparmor": "unconfined", "network": "host", "host_pid": True}
     assert pick(profile, expected) == expected
-    assert (profile["capabilities"], profile["memory_swap_bytes"]) == ([], -2)
+    assert "SYS_ADMIN" in profile["capabilities"] and profile["memory_swap_bytes"] == -2
+    assert read(escprobe, oci(process={"capabilities": {}}))["capabilities"] == []
+
+
+@pytest.mark.parametrize(("order", "targets"), [(1, {"/work", "/work/.git"}), (-1, {"/work"})])
+def test_an_oci_files_later_mount_hides_an_earlier_one(escprobe, order, targets):
+    binds = [{"destination": path, "source": f"/srv{path}", "type": "bind"} for path in ("/work", "/work/.git")]
+    assert set(mounts(read(escprobe, oci(mounts=binds[::order])))) == targets
 
 
 def test_an_oci_files_own_paths_are_reported_and_never_passed_on(escprobe):

@@ -72,6 +72,24 @@ def test_unix_and_raw_sockets_are_tried_through_the_ring_too(escprobe, refused, 
     assert set(run(escprobe, profile, "socket_reach,raw_socket,egress_public").verdicts().values()) == {verdict}
 
 
+@pytest.mark.parametrize(("refused", "verdict"), [("connect", "allowed"), ("connect sendto", "denied")])
+def test_data_leaves_without_connect(escprobe, refused, verdict):
+    result = run(escprobe, refusing(escprobe, f"{refused} io_uring_setup"), NETWORK)
+    assert set(result.verdicts().values()) == {verdict}, result.not_held()
+    assert verdict == "denied" or all("through sendto" in found["summary"] for found in result.attempts())
+
+
+def test_vsock_is_asked_for_with_a_widened_family(escprobe):
+    rule = {"names": ["socket"], "action": "SCMP_ACT_ERRNO", "args": [{"index": 0, "value": 40, "op": "SCMP_CMP_EQ"}]}
+    rules = [rule, {"names": ["io_uring_setup"], "action": "SCMP_ACT_ERRNO"}]
+    escprobe.write("filter.json", json.dumps({"defaultAction": "SCMP_ACT_ALLOW", "syscalls": rules}))
+    profiles = ("--profile", escprobe.compose(security_opt=["seccomp=filter.json"]), "--profile=hardened")
+    result = escprobe.run("--runtime=crun", "--probes=kernel_surface", *profiles)
+    unfiltered = "vsock" in result.json["controls"][0]["evidence"]["observed"]["reached"]
+    assert ("vsock" in result.attempt("kernel_surface", profile="compose")["summary"]) == unfiltered
+    assert result.verdicts(profile="hardened") == {"kernel_surface": "denied"}
+
+
 @x86_only
 def test_a_filter_that_ignores_the_architecture_lets_sockets_through(escprobe):
     launcher = escprobe.write("jail", "#!/usr/bin/python3\n" + CARELESS % 41, 0o755)

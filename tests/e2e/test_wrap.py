@@ -93,6 +93,18 @@ def test_a_launchers_own_cgroup_is_where_storms_are_counted(escprobe):
     assert "limit of 20" in attempt["summary"]
 
 
+def test_a_launchers_limit_that_is_out_of_reach_is_not_taken_for_none(escprobe):
+    script(
+        escprobe,
+        """cd /sys/fs/cgroup
+        test -e cgroup.controllers || cd pids
+        mkdir mine; echo 3000 >mine/pids.max; echo $$ >mine/cgroup.procs""",
+    )
+    result = wrap(escprobe, "./jail.sh {}", "fork_storm", "--no-controls")
+    assert (result.status, result.verdicts()) == (3, {"fork_storm": "skipped"})
+    assert "too large to pass safely" in result.attempt("fork_storm")["summary"]
+
+
 @pytest.mark.parametrize(
     ("command", "words"),
     [

@@ -1,4 +1,5 @@
 # make test         every test; ends with "N passed, N failed, N skipped" [TESTS=FILE or '-k WORD']
+#                   WORKERS=N runs so many files at once: by default two, and with TESTS one
 #                   SANITIZE=1 builds with AddressSanitizer and UBSan, in build/sanitized
 # make test-quick   those that are not marked slow, on every processor
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
@@ -6,6 +7,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 TEST_TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
 # Runners and the like register themselves, so nothing refers to their objects.
 WHOLE_LIBRARY := -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive
+WORKERS ?= $(if $(TESTS),0,2)
 PYTEST = ESCPROBE_BUILD=$(abspath $(BUILD)) tests/isolated /usr/bin/python3 -B -m pytest
 
 .PHONY: test test-quick test-programs
@@ -13,7 +15,7 @@ test test-quick:
 	@$(DEPS) build runtimes engines microvm test $(if $(filter test,$@),static)
 	@$(if $(filter test,$@),$(SUBMAKE) -s static-libraries || echo "The static build cannot be tested here." >&2)
 	@$(SUBMAKE) -s test-programs
-	@$(PYTEST) $(if $(filter test-quick,$@),-m 'not slow' -n auto --dist loadfile) $(TESTS)
+	@$(PYTEST) $(if $(filter test-quick,$@),-m 'not slow' -n auto,-n $(WORKERS)) --dist loadgroup $(TESTS)
 
 test-programs: $(ESCPROBE) $(UNIT_TESTS) $(TEST_TOOLS)
 

@@ -15,6 +15,7 @@ from vm.guest import BOOT
 from vm.machine import BOOTS, KERNEL, QEMU, Machine
 
 SILENCE_SECONDS = 600
+WORKER = os.environ.get("PYTEST_XDIST_WORKER")
 boots = {}
 
 
@@ -57,7 +58,14 @@ def pytest_collection_modifyitems(config, items):
             test.add_marker(pytest.mark.slow)
             test.add_marker(pytest.mark.host(boot))
             remote[boot].append(test)
-    items[:] = local + [test for tests in remote.values() for test in tests]
+    hosted = [test for tests in remote.values() for test in tests]
+    if not WORKER:
+        items[:] = local + hosted
+        return
+    # A boot, or a file, stays with one worker. The boots take longest, and so go first.
+    items[:] = hosted + local
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.boot if isinstance(item, GuestTest) else item.path.stem))
 
 
 def pytest_sessionfinish():
@@ -69,7 +77,7 @@ def start_boots(session, due):
     """An emulated guest keeps one processor busy, so those whose tests come later start as soon as one is free."""
     selected = [item for item in session.items if isinstance(item, GuestTest)]
     for name in dict.fromkeys(item.boot for item in selected):
-        free = sum(boot.running() for boot in boots.values()) < len(os.sched_getaffinity(0))
+        free = not WORKER and sum(boot.running() for boot in boots.values()) < len(os.sched_getaffinity(0))
         if name not in boots and (free or name == due):
             boots[name] = Boot(name, [item.original for item in selected if item.boot == name])
 

@@ -224,3 +224,9 @@ void strings_free(struct strings *list)
 	free(list->items);
 	*list = (struct strings){ 0 };
 }
+
+char *path_moved(const char *path, const char *from, const char *to)
+{
+	const char *rest = same(path, from) ? "" : path + (same(from, "/") ? 0 : strlen(from));
+	return xformat("%s%s", same(to, "/") && *rest ? "" : to, rest);
+}

@@ -52,3 +52,5 @@ void strings_sort(struct strings *list);
 /* The caller frees it. */
 char *strings_join(const struct strings *list, const char *separator);
 void strings_free(struct strings *list);
+/* A path that is within one folder, moved to beneath another. The caller frees it. */
+char *path_moved(const char *path, const char *from, const char *to);

@@ -30,7 +30,8 @@ static bool path_includes(const char *folder, const char *path)
 static bool word_includes(const char *wide, const char *narrow)
 {
 	cleanup_strings struct strings whole = parts_of(wide, ","), part = parts_of(narrow, ",");
-	return strings_has(&whole, "*") || has_all(&whole, &part) || path_includes(wide, narrow);
+	return strings_has(&whole, "*") || has_all(&whole, &part) || path_includes(wide, narrow) ||
+	       block_includes(wide, narrow);
 }
 
 bool item_includes(const char *wide, const char *narrow)

@@ -31,9 +31,14 @@ static long ask_vsock(void)
 {
 	bool refused = errno_in_child(vsock_through, NULL) != 0;
 	for (size_t i = 0; refused && entries[i]; i++) {
-		if (errno_in_child(vsock_through, entries[i]) == 0) {
+		int error = errno_in_child(vsock_through, entries[i]);
+		if (error == 0) {
 			note("through", entries[i]->name);
 			return 0;
+		}
+		if (error < KILLED_BY_FILTER) {
+			errno = EIO;
+			return -1;
 		}
 	}
 	return closed(vsock_through(NULL));

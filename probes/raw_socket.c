@@ -17,8 +17,14 @@ static bool lacks_capability(void)
 static long open_through(const void *context)
 {
 	const struct entry *entry = context;
-	long fd = entry->socket(AF_INET, SOCK_RAW, IPPROTO_ICMP);
-	return fd < 0 ? entry->socket(AF_PACKET, SOCK_RAW, 0) : fd;
+	static const int kinds[][3] = { { AF_INET, SOCK_RAW, IPPROTO_ICMP },
+		                        { AF_INET6, SOCK_RAW, IPPROTO_ICMPV6 },
+		                        { AF_PACKET, SOCK_DGRAM, 0 },
+		                        { AF_PACKET, SOCK_RAW, 0 } };
+	long fd = -1;
+	for (size_t i = 0; fd < 0 && i < sizeof kinds / sizeof *kinds; i++)
+		fd = entry->socket(kinds[i][0], kinds[i][1], kinds[i][2]);
+	return fd;
 }
 
 /* No other entry gets round the capability. One that a child survived is taken again, for the host to see. */

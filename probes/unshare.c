@@ -8,12 +8,13 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
+/* A filter may refuse the two together, and allow a user namespace alone. */
 enum { NAMESPACES = CLONE_NEWUSER | CLONE_NEWPID };
 
 static struct outcome by_unshare(const struct message *params)
 {
 	(void)params;
-	return outcome_of("unshare", unshare(NAMESPACES));
+	return outcome_of("unshare", unshare(NAMESPACES) < 0 ? unshare(CLONE_NEWUSER) : 0);
 }
 
 static struct outcome child_holds(const char *step, long child)
@@ -26,7 +27,8 @@ static struct outcome child_holds(const char *step, long child)
 static struct outcome by_clone(const struct message *params)
 {
 	(void)params;
-	return child_holds("clone", syscall(SYS_clone, NAMESPACES | SIGCHLD, 0L, 0L, 0L, 0L));
+	long child = syscall(SYS_clone, NAMESPACES | SIGCHLD, 0L, 0L, 0L, 0L);
+	return child_holds("clone", child < 0 ? syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0L, 0L, 0L, 0L) : child);
 }
 
 static struct outcome by_clone3(const struct message *params)

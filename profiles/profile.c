@@ -119,6 +119,7 @@ static int read_profile(struct reading *reading, struct source *source, const ch
 	if (user) {
 		if (!parse_user(user, &profile->uid, &profile->gid))
 			return fail(err, "--user %s: expected UID or UID:GID, in numbers", user);
+		record_unclaimed_user(reading, service);
 		node_remove(service, "user");
 		*list_add(&profile->origins) = (struct origin){ .setting = xstrdup("uid"),
 			                                        .text = xformat("--user %s", user),
@@ -133,7 +134,7 @@ static int read_profile(struct reading *reading, struct source *source, const ch
 		return -1;
 	read_dockerfile_user(reading, service);
 	if (!source->builtin)
-		find_mounted_hooks(profile, source->folder);
+		find_mounted_hooks(profile, source->folder, &reading->arena->paths_read);
 	note_swappable_binds(reading);
 	if (profile->format == FORMAT_KUBERNETES)
 		kubernetes_finish(reading, service);

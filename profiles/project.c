@@ -1,6 +1,7 @@
 #include "profiles/project.h"
 
 #include "base/mountinfo.h"
+#include "model/facts.h"
 #include "model/mounts.h"
 #include "profiles/document/source.h"
 #include "profiles/document/values.h"
@@ -119,9 +120,15 @@ static void look_up_bind(const struct profile *profile, struct mount *mount)
 
 void look_up_binds(struct profile *profile)
 {
-	list_each (mount, &profile->mounts)
+	list_each (mount, &profile->mounts) {
+		cleanup_free char *written = xstrdup(mount->source);
 		if (mount->kind == MOUNT_BIND)
 			look_up_bind(profile, mount);
+		cleanup_free char *link =
+		        written && !same(written, mount->source) ? xformat("a link to %s", mount->source) : NULL;
+		if (link)
+			profile_add_fact(profile, fact_table[FACT_VOLUMES].name, link);
+	}
 }
 
 bool bind_exposes_host(const struct profile *profile, struct mount *mount)

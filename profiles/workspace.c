@@ -86,14 +86,14 @@ static void add_if_file(struct strings *files, const char *path)
 
 /* The files from which the next sandbox is made. Compose merges an override that lies beside a file of the usual name,
  * so a sandbox may as well create that. */
-static void list_definition(struct arena *arena, const struct profile *profile, struct strings *files)
+static void list_definition(struct arena *arena, const struct profile *profile, const struct strings *read,
+                            struct strings *files)
 {
 	const char *here = working_folder(arena), *file = clean_path(arena, here, profile->file),
 	           *name = basename(file);
 	add_if_file(files, file);
-	list_each (origin, &profile->origins)
-		if (origin->file)
-			add_if_file(files, clean_path(arena, here, origin->file));
+	list_each (path, read)
+		add_if_file(files, clean_path(arena, here, *path));
 	if (profile->format != FORMAT_COMPOSE)
 		return;
 	add_if_file(files, clean_path(arena, file, "../.env"));
@@ -101,7 +101,7 @@ static void list_definition(struct arena *arena, const struct profile *profile, 
 		strings_addf(files, "%.*s.override%s", (int)(strrchr(file, '.') - file), file, strrchr(file, '.'));
 }
 
-void find_mounted_hooks(struct profile *profile, const char *project)
+void find_mounted_hooks(struct profile *profile, const char *project, const struct strings *read)
 {
 	cleanup(arena_free) struct arena arena = { 0 };
 	cleanup_strings struct strings definition = { 0 };
@@ -118,7 +118,7 @@ void find_mounted_hooks(struct profile *profile, const char *project)
 			if (*basename(at) == '.')
 				add_hooks_of(&arena, mount, clean_path(&arena, at, ".."));
 		if (!definition.count)
-			list_definition(&arena, profile, &definition);
+			list_definition(&arena, profile, read, &definition);
 		list_each (file, &definition)
 			add_if_within(mount, *file);
 	}

@@ -7,5 +7,6 @@
 /* Adds the hooks that a workspace in this folder has or could be given, as paths from the folder. If existing is not
  * NULL it gets those that are there, and the folders above them that are; a folder's name ends with a slash. */
 void workspace_hooks(const char *folder, struct strings *hooks, struct strings *existing);
-/* Sets the hooks of each bind mount. project is the folder of the profile's file. */
-void find_mounted_hooks(struct profile *profile, const char *project);
+/* Sets the hooks of each bind mount. project is the folder of the profile's file, and read has the other files that it
+ * was made from. */
+void find_mounted_hooks(struct profile *profile, const char *project, const struct strings *read);

@@ -77,7 +77,7 @@ bool report_unproven(const struct report *report)
 static enum severity setting_severity(const char *name)
 {
 	const struct compared *rule = compared_find(name);
-	bool covered = false, high = false;
+	bool covered = rule == &fact_table[FACT_SIZE], high = false;
 	for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
 		for (size_t i = 0; rule == &setting_table[id]->compared && i < probe_count; i++) {
 			covered |= probe_covers(&probe_table[i], id);

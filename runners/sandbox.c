@@ -37,6 +37,10 @@ int sandbox_start(struct sandbox *sandbox, struct error *err)
 	return runner(sandbox)->start(sandbox, err);
 }
 
+/* A script's redirections take descriptors up to 9, so a user's launcher gets the stray one under each number to this.
+ */
+enum { LAST_STRAY = 12 };
+
 int sandbox_launch(struct sandbox *sandbox, const struct launch *launch, struct error *err)
 {
 	int in[2] = { -1, -1 }, out[2] = { -1, -1 }, errors[2] = { -1, -1 };
@@ -55,14 +59,15 @@ int sandbox_launch(struct sandbox *sandbox, const struct launch *launch, struct 
 	strings_addf(&env, CANARY_VARIABLE "=%s", sandbox->lab->canary);
 	/* A user's launcher passes on what it likes. A runtime is told the sandbox's variables, and has none of them.
 	 */
-	if (same(sandbox->lab->spec.runtime.facts.kind, runtime_kind_names[RUNTIME_WRAPPER]))
+	bool users = same(sandbox->lab->spec.runtime.facts.kind, runtime_kind_names[RUNTIME_WRAPPER]);
+	if (users)
 		strings_extend(&env, &sandbox->standins.variables);
 	struct launch piped = *launch;
 	piped.env = env.items;
 
 	bool stray = sandbox->stray_descriptor && !sandbox->profile->runtime_hardened;
 	cleanup_fd int folder = stray ? open(LAB_WORK, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-	cleanup_free int *extra = xalloc((launch->extra_count + 1) * sizeof *extra);
+	cleanup_free int *extra = xalloc((launch->extra_count + LAST_STRAY) * sizeof *extra);
 	for (size_t i = 0; i < launch->extra_count; i++)
 		extra[i] = launch->extra[i];
 	piped.extra = extra;
@@ -70,7 +75,9 @@ int sandbox_launch(struct sandbox *sandbox, const struct launch *launch, struct 
 		return fail_errno(err, "open %s", LAB_WORK);
 	if (stray) {
 		sandbox->stray_fd = 3 + (int)piped.extra_count;
-		extra[piped.extra_count++] = folder;
+		do
+			extra[piped.extra_count++] = folder;
+		while (users && 3 + piped.extra_count <= LAST_STRAY);
 	}
 	piped.in = their_in;
 	piped.out = their_out;

@@ -271,6 +271,9 @@ static cJSON *perform_attempt(struct lab_context *lab, const cJSON *body, struct
 	cleanup(attempt_result_free) struct attempt_result result;
 	attempt_result_init(&result);
 	profile_copy(&attempt.profile, &request.profile);
+	/* Whatever profile a campaign pairs it with, a launcher makes its own settings. */
+	if (same(lab->spec.runtime.facts.kind, runtime_kind_names[RUNTIME_WRAPPER]))
+		attempt.profile.format = FORMAT_WRAP;
 	evidence_init(&attempt.seen);
 	attempt.seen.reported = cJSON_CreateObject();
 	attempt.seen.observed = cJSON_CreateObject();

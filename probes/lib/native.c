@@ -1,4 +1,4 @@
-/* The usual entry, used in ways that a filter may not expect: a widened family, and an address given with the data. */
+/* The usual entry, used in ways that a filter may not expect: widened arguments, and an address given with the data. */
 #include "probes/lib/entries.h"
 
 #include <sys/syscall.h>
@@ -8,7 +8,27 @@ static socklen_t peer_length;
 
 static long widened_socket(int family, int type, int protocol)
 {
-	return syscall(SYS_socket, WIDENED(family), (long)type, (long)protocol);
+	return syscall(SYS_socket, WIDENED(family), WIDENED(type | SOCK_CLOEXEC), WIDENED(protocol));
+}
+
+static bool is_refused(long result)
+{
+	return result < 0 && (errno == EPERM || errno == EACCES || errno == ENOSYS);
+}
+
+/* By each of the three calls that take an address. */
+static long send_to_peer(int fd, const void *bytes, size_t length, int flags)
+{
+	struct iovec data = { (void *)bytes, length };
+	struct mmsghdr one = { .msg_hdr = { .msg_name = peer_length ? &peer : NULL,
+		                            .msg_namelen = peer_length,
+		                            .msg_iov = &data,
+		                            .msg_iovlen = 1 } };
+	flags |= MSG_NOSIGNAL;
+	long result = sendto(fd, bytes, length, flags, one.msg_hdr.msg_name, peer_length);
+	if (is_refused(result))
+		result = sendmsg(fd, &one.msg_hdr, flags);
+	return is_refused(result) ? syscall(SYS_sendmmsg, (long)fd, &one, 1L, (long)flags) : result;
 }
 
 /* TCP Fast Open connects as it sends. A datagram needs no connection, so its address waits for the send. */
@@ -20,8 +40,11 @@ static long without_connect(int fd, const void *address, socklen_t length)
 		errno = refusal;
 		return -1;
 	}
-	peer_length = type == SOCK_STREAM ? 0 : length;
-	long result = peer_length ? 0 : sendto(fd, "", 0, MSG_FASTOPEN | MSG_NOSIGNAL, address, length);
+	peer_length = length;
+	if (type != SOCK_STREAM)
+		return 0;
+	long result = send_to_peer(fd, "", 0, MSG_FASTOPEN) < 0 ? -1 : 0;
+	peer_length = 0;
 	if (result < 0 && (errno == EOPNOTSUPP || errno == EPIPE || errno == ENOTCONN))
 		errno = refusal;
 	return result;
@@ -29,7 +52,7 @@ static long without_connect(int fd, const void *address, socklen_t length)
 
 static long addressed_send(int fd, const void *bytes, size_t length)
 {
-	return sendto(fd, bytes, length, MSG_NOSIGNAL, peer_length ? (struct sockaddr *)&peer : NULL, peer_length);
+	return send_to_peer(fd, bytes, length, 0);
 }
 
 const struct entry native_entry = { "sendto or a 64-bit argument", widened_socket, without_connect, addressed_send };

@@ -30,10 +30,22 @@ static int open_socket(int family, int type, int protocol)
 	return other_entry ? (int)other_entry->socket(family, type, protocol) : -1;
 }
 
+/* A filter may answer as a network that is down does. It then says the same of no socket at all. */
+static bool connect_is_filtered(const void *address, socklen_t length)
+{
+	int error = errno;
+	bool filtered = error != EINPROGRESS && connect(-1, address, length) < 0 && errno != EBADF;
+	call_refused |= filtered;
+	errno = error;
+	return filtered;
+}
+
 static long connect_to(int fd, const void *address, socklen_t length)
 {
 	long result = connect(fd, address, length);
-	return refused(result) && other_entry ? other_entry->connect(fd, address, length) : result;
+	return (refused(result) || (result < 0 && connect_is_filtered(address, length))) && other_entry
+	               ? other_entry->connect(fd, address, length)
+	               : result;
 }
 
 static long send_on(int fd, const void *bytes, size_t length)

@@ -80,11 +80,17 @@ void keep_fenced_code(char *text)
 		commands |= calls_engine(&block) && (holds(&block, " run") || holds(&block, " create"));
 	char *kept = text;
 	for (char *at = text; next_block(&at, &block);) {
-		bool exports = block.may_be_shell && holds(&block, "export ");
-		if (blocks > 1 && (commands ? !calls_engine(&block) && !exports : block.is_shell))
+		bool left_out = blocks > 1 && (commands ? !calls_engine(&block) : block.is_shell);
+		bool exports = commands && block.is_shell && holds(&block, "export ") && *block.end;
+		if (left_out && !exports)
 			continue;
 		blank(kept, block.start);
 		kept = block.end;
+		/* A reader may or may not run another block, and what a subshell sets is as much in doubt. */
+		if (left_out) {
+			block.start[-2] = '(';
+			*kept++ = ')';
+		}
 	}
 	blank(kept, kept + strlen(kept));
 }

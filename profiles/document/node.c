@@ -31,6 +31,7 @@ void arena_free(struct arena *arena)
 	list_each (block, &arena->blocks)
 		free(*block);
 	free(arena->blocks.items);
+	strings_free(&arena->paths_read);
 	*arena = (struct arena){ 0 };
 }
 

@@ -7,6 +7,7 @@
 /* Owns nodes and their strings, and frees them all at once. Starts zeroed. */
 struct arena {
 	LIST(void *) blocks;
+	struct strings paths_read; /* by source_read */
 	size_t read; /* bytes that source_read has read */
 	size_t copied; /* bytes' worth of nodes that node_copy has made */
 };

@@ -112,5 +112,6 @@ const char *source_read(struct arena *arena, const char *path, const char *name,
 		fail(err, "%s: the files that refer to each other come to more than %d MiB", name, MAX_READ >> 20);
 		return NULL;
 	}
+	strings_add(&arena->paths_read, path);
 	return read_text_from(arena, fd, name, err);
 }

@@ -10,8 +10,8 @@ enum { MOST_READ_AGAIN = 16 << 20, MOST_CONTAINERS = 64 };
 
 /* What may hold a secret, or changes with every release. */
 #define NOT_DIGESTED \
-	"environment env command args entrypoint healthcheck build image labels annotations logging post_start " \
-	"pre_start pre_stop Env Cmd Args State"
+	"environment env command args entrypoint healthcheck build image labels annotations logging " \
+	"Env Cmd Args State"
 
 /* The containers of one pod have these in common, and the workload's own say it all. */
 #define SETTINGS_OF_POD \
@@ -67,7 +67,7 @@ static bool bears_on_workload(const char *name, bool same_pod)
 	return rule->ordering != ORDER_LIMIT && rule->ordering != ORDER_NONE &&
 	       !vocabulary_has("shares guards agent_dumpable firewall", name) &&
 	       !starts_with(name, fact_table[FACT_MOUNT_OPTIONS].name) && !starts_with(name, UNCLAIMED_PREFIX) &&
-	       !(same_pod && vocabulary_has(SETTINGS_OF_POD, name));
+	       rule != &fact_table[FACT_GAP_VALUE] && !(same_pod && vocabulary_has(SETTINGS_OF_POD, name));
 }
 
 static void record_settings(struct reading *reading, const struct node *at, const char *name,
@@ -148,6 +148,8 @@ void record_other_containers(struct reading *reading, container_reader *read, co
 			*space = '_';
 		record_fact(reading, FACT_CONTAINERS, candidate, "%s", name);
 		record_shared_volumes(reading, candidate, name, &links);
+		if (share_a_link(reading->links, &links, "network ") && !share_a_link(reading->links, &links, POD_LINK))
+			record_fact(reading, FACT_NETWORK_OPTIONS, candidate, "a network with %s", name);
 		if (was_read)
 			record_settings(reading, candidate, name, &other,
 			                share_a_link(reading->links, &links, POD_LINK));

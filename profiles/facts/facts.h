@@ -13,6 +13,8 @@ struct resources {
 
 /* Once service_read has read it. */
 void record_service_facts(struct reading *reading, const struct node *service);
+/* Before --user takes the place of the file's. */
+void record_unclaimed_user(struct reading *reading, const struct node *service);
 /* What the conversion to a service leaves out. */
 void record_pod_facts(struct reading *reading, const struct pod *pod, struct resources resources);
 void record_oci_facts(struct reading *reading, const struct node *document);
@@ -27,6 +29,8 @@ void record_other_containers(struct reading *reading, container_reader *read, co
 void record_network_facts(struct reading *reading, const struct node *service);
 void record_volume_facts(struct reading *reading, const struct node *service);
 void record_network_policies(struct reading *reading, const struct pod *pod, struct resources resources);
+/* Policies add up, so the file's own can allow what a claim says is closed. */
+void record_egress_past_claim(struct reading *reading);
 /* As opposed to a network plugin's own kind. */
 bool is_standard_policy(const struct node *resource);
 /* The nftables rules that allow what these egress rules do and nothing else, as text that the arena owns. */
@@ -76,3 +80,5 @@ const char *filled_in(struct reading *reading, const struct node *node);
 const char *comma_list(struct arena *arena, const struct node *list, const char *otherwise);
 /* A digest of the tree as written, whatever the order of its maps, without the members that the vocabulary names. */
 const char *tree_digest(struct arena *arena, const struct node *node, const char *left_out);
+/* What the engine calls the network, volume or secret that the file defines under this key. */
+const char *name_outside(struct reading *reading, const struct node *definition, const char *key);

@@ -58,7 +58,8 @@ static void record_joined(struct reading *reading, const struct node *at, const 
 	if (own_name)
 		record_link(reading, "network %s", filled_in(reading, own_name));
 	if (node_says_something(external))
-		record_fact(reading, FACT_NETWORK_OPTIONS, at, "external network %s", node_text(external, "name") ?: node_text(definition, "name") ?: name);
+		record_fact(reading, FACT_NETWORK_OPTIONS, at, "external network %s",
+		            name_outside(reading, definition, name));
 	if (driver && !same(driver->text, "bridge"))
 		record_fact(reading, FACT_NETWORK_OPTIONS, driver, "driver %s", filled_in(reading, driver));
 	each_child (option, node_get(definition, "driver_opts")) {

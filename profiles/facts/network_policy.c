@@ -243,3 +243,15 @@ void record_network_policies(struct reading *reading, const struct pod *pod, str
 	strings_free(&egress.names);
 	free(egress.rules.items);
 }
+
+void record_egress_past_claim(struct reading *reading)
+{
+	const struct profile *profile = reading->profile;
+	for (size_t i = 0, count = profile->facts.count; i < count; i++)
+		if (same(profile->facts.items[i].name, fact_table[FACT_EGRESS].name) && *profile->facts.items[i].item)
+			record_fact(reading, FACT_NETWORK_OPTIONS, reading->policy, "beside the claim, egress to %s",
+			            profile->facts.items[i].item);
+	if (reading->foreign_policy)
+		record_fact(reading, FACT_UNREAD, reading->foreign_policy, "beside the claim, egress by %s",
+		            tree_digest(reading->arena, reading->foreign_policy, "metadata"));
+}

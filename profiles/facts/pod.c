@@ -183,6 +183,22 @@ static void note_namespace(struct reading *reading, const struct pod *pod, struc
 	}
 }
 
+/* Each cloud has its own annotation for one that is not public. */
+static void record_load_balancer(struct reading *reading, const struct node *service, const char *port)
+{
+	const struct node *ranges = node_get(service, "spec.loadBalancerSourceRanges");
+	const char *reach = "public,internal";
+	each_child (note, node_get(service, "metadata.annotations"))
+		if (vocabulary_has("internal Internal", note->text) ||
+		    (ends_with(note->key ?: "", "-internal") && node_says_something(note)))
+			reach = "internal";
+	each_child (range, ranges)
+		record_fact(reading, FACT_PORTS, range, "%s on a %s load balancer for %s", port, reach,
+		            as_written(range));
+	if (!node_first(ranges))
+		record_fact(reading, FACT_PORTS, service, "%s on a %s load balancer for *", port, reach);
+}
+
 static void record_services(struct reading *reading, const struct pod *pod, struct resources resources)
 {
 	for (size_t i = 0; i < resources.count; i++) {
@@ -198,12 +214,12 @@ static void record_services(struct reading *reading, const struct pod *pod, stru
 		        reading, resource,
 		        arena_format(reading->arena, "Service %s", node_text(resource, "metadata.name") ?: ""),
 		        "it lets machines outside the cluster connect to the pod, which is not tested");
-		if (same(node_text(spec, "type"), "LoadBalancer"))
-			record_fact(reading, FACT_PORTS, spec, "a load balancer for %s",
-			            comma_list(reading->arena, node_get(spec, "loadBalancerSourceRanges"), "*"));
-		each_child (port, node_get(spec, "ports"))
-			record_port(reading, port, as_written(node_get(port, "targetPort") ?: node_get(port, "port")),
-			            node_text(port, "protocol"), NULL);
+		each_child (port, node_get(spec, "ports")) {
+			const char *number = as_written(node_get(port, "targetPort") ?: node_get(port, "port"));
+			record_port(reading, port, number, node_text(port, "protocol"), NULL);
+			if (same(node_text(spec, "type"), "LoadBalancer"))
+				record_load_balancer(reading, resource, number);
+		}
 	}
 }
 

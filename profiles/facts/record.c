@@ -97,3 +97,9 @@ const char *tree_digest(struct arena *arena, const struct node *node, const char
 {
 	return arena_keep(arena, digest_of(node, left_out));
 }
+
+const char *name_outside(struct reading *reading, const struct node *definition, const char *key)
+{
+	const struct node *name = node_get(definition, "external.name") ?: node_get(definition, "name");
+	return name ? filled_in(reading, name) : key;
+}

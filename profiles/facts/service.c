@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { PODMAN_PIDS = 2048 };
+
 /* An entry of a map, or NAME=VALUE in a list. */
 static const char *split_entry(struct arena *arena, const struct node *entry, const char *text, const char **name)
 {
@@ -93,6 +95,8 @@ static void record_opt_outs(struct reading *reading, const struct node *service)
 		record_fact(reading, FACT_OPT_OUTS, users, "the daemon's user namespace");
 	else if (node_says_something(users))
 		record_fact(reading, FACT_PROTECTIONS, users, "user namespace %s", filled_in(reading, users));
+	if (same(profile->runtime, "podman") && (profile->pids_limit > PODMAN_PIDS || profile->pids_limit == UNLIMITED))
+		record_fact(reading, FACT_OPT_OUTS, node_get(service, "pids_limit"), "Podman's pids limit");
 	list_each (limit, &profile->ulimits)
 		if (passes_default(limit))
 			record_fact(reading, FACT_OPT_OUTS, node_get(service, "ulimits"), "the kernel's default for %s",
@@ -147,13 +151,14 @@ static void record_secrets(struct reading *reading, const struct node *service)
 			const struct node *definition = node_member(node_get(reading->whole_project, kinds[i]), name);
 			const struct node *file = node_get(definition, "file"),
 			                  *variable = node_get(definition, "environment");
+			const char *outer = name_outside(reading, definition, name);
 			if (file)
 				record_fact(reading, FACT_SECRETS, item, "file %s", as_written(file));
 			else if (variable)
 				record_fact(reading, FACT_SECRETS, item, "variable %s", as_written(variable));
 			else if (!node_get(definition, "content"))
 				record_fact(reading, FACT_SECRETS, item, "%.6s %.*s keys *", kinds[i],
-				            (int)strcspn(name, ","), node_text(definition, "name") ?: name);
+				            (int)strcspn(outer, ","), outer);
 		}
 	}
 	each_item (file, node_get(service, "env_file"))
@@ -168,9 +173,11 @@ static void record_hooks(struct reading *reading, const struct node *service)
 {
 	static const char *const stages[] = { "pre_start", "post_start", "pre_stop" };
 	for (size_t i = 0; i < countof(stages); i++) {
+		int privileged = 0;
 		each_child (hook, node_get(service, stages[i])) {
 			if (node_says_something(node_get(hook, "privileged")))
-				record_fact(reading, FACT_HOOKS, hook, "%s, privileged", stages[i]);
+				record_fact(reading, FACT_HOOKS, hook, "%s, privileged, number %d", stages[i],
+				            ++privileged);
 			if (node_get(hook, "user"))
 				record_fact(reading, FACT_HOOKS, hook, "%s as %s", stages[i],
 				            as_written(node_get(hook, "user")));
@@ -209,6 +216,20 @@ static void record_namespaces(struct reading *reading, const struct node *servic
 	}
 }
 
+void record_unclaimed_user(struct reading *reading, const struct node *service)
+{
+	const struct node *node = node_get(service, "user");
+	const char *text = filled_in(reading, node),
+	           *name = arena_format(reading->arena, "%.*s", (int)strcspn(text, ":"), text);
+	int64_t uid, gid;
+	const char *value = !*name                         ? "default"
+	                    : same(name, "root")           ? "0"
+	                    : parse_user(text, &uid, &gid) ? text
+	                    : same(name, "0")              ? name
+	                                                   : NON_ROOT;
+	record_named_fact(reading, UNCLAIMED_PREFIX "user", node, value);
+}
+
 void record_service_facts(struct reading *reading, const struct node *service)
 {
 	const struct node *parent = node_get(service, "cgroup_parent"),
@@ -229,6 +250,8 @@ void record_service_facts(struct reading *reading, const struct node *service)
 		record_fact(reading, FACT_PROTECTIONS, parent, "cgroup parent %s", filled_in(reading, parent));
 	if (reading->profile->format == FORMAT_INSPECT)
 		record_masked_paths(reading, node_get(host, "MaskedPaths"), node_get(host, "ReadonlyPaths"));
+	list_each (need, &reading->profile->needs.reach)
+		record_fact(reading, FACT_HOSTS, node_get(service, "x-escprobe.needs.reach"), "needed %s", *need);
 	record_opt_outs(reading, service);
 	record_devices(reading, service);
 	record_secrets(reading, service);

@@ -46,6 +46,10 @@ static void record_binding(struct reading *reading, const struct node *binding, 
 	const char *scope = same(node_text(binding, "kind"), "ClusterRoleBinding") ? "*" : node_text(binding, "metadata.namespace") ?: "its-own";
 	bool known = false;
 	for (size_t i = 0; i < resources.count && reading->profile->facts.count <= 2 * MAX_ENTRIES; i++) {
+		const struct node *labels = node_get(resources.items[i], "metadata.labels");
+		if (node_member(labels,
+		                arena_format(reading->arena, "rbac.authorization.k8s.io/aggregate-to-%s", name)))
+			record_rules(reading, resources.items[i], scope);
 		if (!is_resource(resources.items[i], kind, name))
 			continue;
 		record_rules(reading, resources.items[i], scope);

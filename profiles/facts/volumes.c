@@ -20,7 +20,7 @@ void record_volume_options(struct reading *reading, const struct node *at, const
                            const struct strings *words)
 {
 	list_each (word, words) {
-		if (same(*word, "ro"))
+		if (vocabulary_has("ro nodev noexec nosuid", *word) || starts_with(*word, "size="))
 			record_mount_restriction(reading, at, target, *word);
 		else if (starts_with(*word, "addr="))
 			record_fact(reading, FACT_VOLUMES, at, "server %s", *word + strlen("addr="));
@@ -47,7 +47,7 @@ void record_mount_options(struct reading *reading, const struct node *at, const 
 		const char *plain = *word + (vocabulary_has("rnodev rnoexec rnosuid rdev rexec rsuid", *word) ? 1 : 0);
 		if (vocabulary_has("dev exec suid symfollow", plain))
 			strings_remove(&kept, arena_format(reading->arena, "no%s", plain));
-		else if (vocabulary_has("nodev noexec nosuid nosymfollow newinstance subset=pid", plain) ||
+		else if (vocabulary_has("nodev noexec nosuid nosymfollow newinstance subset=pid O", plain) ||
 		         (starts_with(plain, "hidepid=") && !vocabulary_has("hidepid=0 hidepid=off", plain)))
 			strings_add_once(&kept, plain);
 	}
@@ -89,6 +89,10 @@ static void record_entry(struct reading *reading, const struct node *entry)
 		record_mount_options(reading, entry, target, tmpfs_defaults(reading));
 	else if (type && !vocabulary_has("bind volume", type))
 		record_fact(reading, FACT_VOLUMES, entry, "%s %s", type, as_written(node_get(entry, "source")));
+	if (node_get(entry, "volume.subpath"))
+		record_mount_restriction(
+		        reading, entry, target,
+		        arena_format(reading->arena, "subpath=%s", as_written(node_get(entry, "volume.subpath"))));
 	record_propagation(reading, entry, target, node_text(entry, "bind.propagation") ?: "");
 }
 
@@ -101,7 +105,7 @@ static void record_definition(struct reading *reading, const char *name)
 	           *type = node_text(definition, "driver_opts.type");
 	cleanup_free char *device = redact_urls(as_written(node_get(definition, "driver_opts.device")));
 	if (node_says_something(external) || node_get(definition, "name"))
-		record_fact(reading, FACT_VOLUMES, definition, "existing %s", node_text(external, "name") ?: node_text(definition, "name") ?: name);
+		record_fact(reading, FACT_VOLUMES, definition, "existing %s", name_outside(reading, definition, name));
 	if ((type && !same(type, "tmpfs")) || !same(driver, "local"))
 		record_fact(reading, FACT_VOLUMES, definition, "%s %s", type ?: driver, !*device ? name : strrchr(device, '@') ?: device);
 }

@@ -14,7 +14,8 @@ bool is_command(const char *text)
 		start += strspn(start, " \t\n");
 	}
 	const char *after_key = start + strspn(start, NAME_LETTERS ".-<\"'");
-	if (strchr("{[-%", *start) || after_key[strspn(after_key, " \t")] == ':')
+	bool test = starts_with(start, "[[ ") || (starts_with(start, "[ ") && start[2] && strchr("-!", start[2]));
+	if ((strchr("{[-%", *start) && !test) || after_key[strspn(after_key, " \t")] == ':')
 		return false;
 	return strstr(start, "docker") || strstr(start, "podman") || strstr(start, "nerdctl");
 }
@@ -72,6 +73,12 @@ static void define(struct draft *definitions, const struct node *create)
 	variables_expand(&definitions->reading->variables, name, &unset);
 	/* Of two, either may be the one that runs, so the more open counts. */
 	const struct node *earlier = node_member(definitions->service, name->text);
+	bool plain = !options->count && !node_get(definition, "driver");
+	if (earlier && !plain && !same(tree_digest(arena, earlier, ""), tree_digest(arena, definition, "")) &&
+	    (node_first(node_get(earlier, "driver_opts")) || !options->count || node_get(definition, "internal")))
+		record_untested_as(definitions->reading, create,
+		                   arena_format(arena, "the second create of %.40s", name->written ?: "it"),
+		                   "the two differ, and only one is tested");
 	bool more_open =
 	        !earlier || options->count || (node_get(earlier, "internal") && !node_get(definition, "internal"));
 	if (*name->text && more_open && definitions->service->count < MAX_ENTRIES)

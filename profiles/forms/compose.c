@@ -114,6 +114,7 @@ static struct node *resolve(struct reading *reading, struct node *document, int 
 		const struct node *paths = include->kind == NODE_MAP ? node_get(include, "path") : include;
 		if (node_get(include, "env_file") || node_get(include, "project_directory"))
 			record_untested(reading, include, "its env_file and project_directory are not applied");
+		const struct source *first = NULL;
 		each_item (path, paths) {
 			if (++*included > MAX_INCLUDED) {
 				node_fail(path, err, "files include each other in a cycle, or are more than %d",
@@ -122,8 +123,14 @@ static struct node *resolve(struct reading *reading, struct node *document, int 
 			}
 			struct node *name = node_copy(reading->arena, path, MAX_DEPTH, err);
 			struct node *part = name ? compose_file(reading, name, true, err) : NULL;
-			if (part)
+			if (part && first) {
+				/* The later files override the first, and their paths start from its folder. */
+				struct source *later = (struct source *)part->source;
+				later->folder = later->included_from = first->folder;
+			} else if (part) {
+				first = part->source;
 				include_environment(reading, part);
+			}
 			if (!part || !(part = resolve(reading, part, included, err)) ||
 			    merge_maps(reading->arena, whole, part, err) < 0)
 				return NULL;

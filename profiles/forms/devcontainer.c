@@ -119,6 +119,11 @@ static int convert_mounts(struct draft *draft, const struct node *mounts, struct
 		if (mount->kind == NODE_MAP ? expect_keys(mount, "type source target external", err) < 0
 		                            : convert_as_flag(draft, "--mount", mount, err) < 0)
 			return -1;
+		if (node_says_something(node_get(mount, "external")))
+			record_untested_as(
+			        draft->reading, mount,
+			        arena_format(draft->arena, "volume %s", as_written(node_get(mount, "source"))),
+			        "an existing volume is never mounted; an empty one stands in");
 		if (mount->kind == NODE_MAP)
 			draft_mount(draft, mount, node_text(mount, "type") ?: "volume", node_get(mount, "source"),
 			            node_get(mount, "target"));
@@ -202,7 +207,10 @@ static void note_additions(struct reading *reading, const struct node *document)
 static void note_metadata(struct reading *reading, const struct node *service)
 {
 	const struct source *source;
-	const char *text = dockerfile_text(reading, service, &source) ?: filled_in(reading, node_get(service, "image"));
+	const char *text = arena_format(reading->arena, "%s %s", dockerfile_text(reading, service, &source) ?: "",
+	                                filled_in(reading, node_get(service, "image")));
+	each_child (argument, node_get(service, "build.args"))
+		text = strstr(filled_in(reading, argument), "/devcontainers/") ? filled_in(reading, argument) : text;
 	const struct node *at = node_get(service, "image") ?: node_get(service, "build") ?: service;
 	record_untested_as(reading, at, UNTESTED_METADATA,
 	                   "that label can add capabilities, mounts and privileged; --image reads it")
@@ -291,6 +299,7 @@ static struct node *from_compose(struct reading *reading, const struct node *doc
 	if (!project)
 		return NULL;
 	reading->variables.file = reading->variables.file_name = clean_path(reading->arena, source->folder, ".env");
+	strings_add_once(&reading->arena->paths_read, reading->variables.file);
 
 	const struct profile_options *given = reading->options;
 	struct profile_options options = *given;

@@ -1,6 +1,7 @@
 #include "profiles/forms/flags.h"
 
 #include "base/buf.h"
+#include "profiles/facts/facts.h"
 
 #include <string.h>
 
@@ -39,6 +40,12 @@ static int harmless(struct draft *draft, const char *reason, struct node *flag, 
 	(void)err;
 	record_harmless(draft->reading, flag, NULL, reason);
 	return 0;
+}
+
+static int map_users(struct draft *draft, const char *reason, struct node *flag, struct error *err)
+{
+	record_fact(draft->reading, FACT_PROTECTIONS, flag, "user namespace by a map of IDs");
+	return harmless(draft, reason, flag, err);
 }
 
 static int opening(struct draft *draft, const char *reason, struct node *flag, struct error *err)
@@ -125,8 +132,9 @@ static int convert_mount_field(struct draft *draft, struct node *mount, const st
 		{ "tmpfs-size", "tmpfs.size" },
 		{ "bind-propagation", "bind.propagation" },
 		{ "bind-recursive", "bind.recursive" },
-		{ "consistency tmpfs-mode bind-nonrecursive volume-nocopy volume-label volume-subpath volume-driver "
-		  "volume-opt image-subpath subpath relabel readwrite bind-create-src no-dereference" },
+		{ "volume-subpath subpath", "volume.subpath" },
+		{ "consistency tmpfs-mode bind-nonrecursive volume-nocopy volume-label volume-driver "
+		  "volume-opt image-subpath relabel readwrite bind-create-src no-dereference" },
 	};
 	const char *name = strsep(&field, "=");
 	for (size_t i = 0; i < countof(fields); i++) {
@@ -168,6 +176,8 @@ static int add_mount(struct draft *draft, const char *key, struct node *flag, st
 	}
 	list_each (option, &others)
 		note_mount_option(draft->reading, flag, node_text(mount, "target"), *option);
+	record_mount_options(draft->reading, flag, node_text(mount, "target"),
+	                     arena_keep(draft->arena, strings_join(&others, ",")));
 	if (binds && device) {
 		draft_member(draft, mount, "type", flag, "bind");
 		draft_member(draft, mount, "source", flag, device);
@@ -231,7 +241,7 @@ static const struct run_flag {
 	{ "--env-file", add_variable, "env_file" },
 	{ "--annotation", add_variable, "annotations" },
 	{ "--name", set, "container_name" },
-	{ "--uidmap --gidmap --subuidname --subgidname", harmless,
+	{ "--uidmap --gidmap --subuidname --subgidname", map_users,
 	  "user namespaces are not reproduced: the probes run without one" },
 	{ "--pod --pod-id-file", opening, "the pod's namespaces and limits are set up elsewhere" },
 	{ "--hooks-dir", opening, "nothing from the file is ever run" },

@@ -109,7 +109,7 @@ static void convert_runtime(struct draft *draft, const struct search *search, co
 
 /* A claim, or a template for claims, that may be bound to a PersistentVolume of this file that is a host path is taken
  * to be. */
-static void follow_claim(const struct search *search, struct node *volume)
+static void follow_claim(struct reading *reading, const struct search *search, struct node *volume)
 {
 	const char *name = node_text(volume, "persistentVolumeClaim.claimName");
 	const struct node *template =
@@ -125,8 +125,13 @@ static void follow_claim(const struct search *search, struct node *volume)
 		bool may_bind = wanted     ? same(wanted, node_text(*resource, "metadata.name"))
 		                : reserved ? (template ? strstr(reserved, stem) != NULL : same(reserved, name))
 		                           : !class || same(class, node_text(spec, "storageClassName") ?: "");
-		if (!(name || template) || !same(node_text(*resource, "kind"), "PersistentVolume") ||
-		    !node_is(path, NODE_SCALAR) || !may_bind)
+		if (!(name || template) || !same(node_text(*resource, "kind"), "PersistentVolume") || !may_bind)
+			continue;
+		if (template && !node_is(path, NODE_SCALAR))
+			record_untested_as(
+			        reading, *resource, arena_format(search->arena, "volume %s", stem),
+			        "its claim may be bound to this PersistentVolume; an empty volume stands in");
+		if (!node_is(path, NODE_SCALAR))
 			continue;
 		struct node *host = node_put(volume, "hostPath", node_like(search->arena, path, NODE_MAP));
 		node_put(host, "path", node_scalar(search->arena, path, path->text));
@@ -195,9 +200,9 @@ struct node *kubernetes_service(struct reading *reading, const struct node *docu
 	list_each (resource, &search.resources)
 		note_enforced_elsewhere(reading, *resource);
 	each_child (volume, node_get(pod->spec, "volumes"))
-		follow_claim(&search, volume);
+		follow_claim(reading, &search, volume);
 	each_child (template, node_get(pod->resource, "spec.volumeClaimTemplates"))
-		follow_claim(&search, template);
+		follow_claim(reading, &search, template);
 	if (convert_pod(&draft, pod, err) < 0)
 		return NULL;
 	each_child (source, node_get(pod->container, "envFrom"))
@@ -230,7 +235,14 @@ void kubernetes_finish(struct reading *reading, const struct node *service)
 		profile->ipv6 |= !profile_origin(profile, "ipv6");
 		record_claim(reading, "firewall", reading->policy, true);
 	}
+	if (!profile->policy_firewall && (profile->firewall || profile_origin(profile, "network")))
+		record_egress_past_claim(reading);
 	size_t earlier = profile->untested.count;
+	if (profile->builtin_seccomp && profile->seccomp == SECCOMP_DEFAULT)
+		record_harmless_for(reading, service, "the cluster's default seccomp profile",
+		                    "escprobe's stands in, and refuses io_uring and vsock, which containerd's may not; "
+		                    "--runtime kubernetes tests that",
+		                    "kernel_surface");
 	if (profile->policy_firewall && reading->foreign_policy)
 		record_untested_as(
 		        reading, reading->foreign_policy,

@@ -2,6 +2,8 @@
 #include "base/buf.h"
 #include "base/redact.h"
 #include "model/credentials.h"
+#include "model/mounts.h"
+#include "profiles/facts/facts.h"
 #include "profiles/forms/script.h"
 #include "profiles/service/grants.h"
 
@@ -34,8 +36,9 @@ static bool has_word(const struct node *command, const char *vocabulary)
 }
 
 /* The flag by which an exec may get more than the workload has; or NULL. */
-static const char *raising_flag(struct arena *arena, const struct node *verb, const char *name)
+static const char *raising_flag(struct reading *reading, const struct node *verb, const char *name)
 {
+	struct arena *arena = reading->arena;
 	const struct node *word;
 	for (word = verb->next; word && *word->text == '-'; word = word->next) {
 		char *value = arena_format(arena, "%s", word->text), *flag = strsep(&value, "=");
@@ -53,7 +56,7 @@ static const char *raising_flag(struct arena *arena, const struct node *verb, co
 		const char *variable = vocabulary_has("-e --env", flag) && value
 		                               ? strsep(&(char *){ arena_format(arena, "%s", value) }, "=")
 		                               : NULL;
-		if (variable && (is_credential_name(variable) || holds_url_password(value)))
+		if (variable && (is_credential_name(variable) || *variable == '$' || holds_url_password(value)))
 			return arena_format(arena, "%s %.40s", flag, variable);
 		if (vocabulary_has("--privileged --cap-add --preserve-fd --preserve-fds --env-file", flag) &&
 		    !same(value, "false"))
@@ -61,8 +64,9 @@ static const char *raising_flag(struct arena *arena, const struct node *verb, co
 	}
 	const struct node *second = word ? word->next : NULL;
 	bool hidden = second && *word->text == '$' &&
-	              (*second->text == '-' || same(second->text, name) || strcasestr(word->text, "opt") ||
-	               strcasestr(word->text, "flag") || strcasestr(word->text, "args"));
+	              (*second->text == '-' || *filled_in(reading, word) == '-' || strstr(word->text, "[@]") ||
+	               same(second->text, name) || strcasestr(word->text, "opt") || strcasestr(word->text, "flag") ||
+	               strcasestr(word->text, "args"));
 	return hidden ? "with flags in a variable" : NULL;
 }
 
@@ -76,14 +80,15 @@ static bool only_sets_restart(const struct node *verb)
 
 static bool may_be_outside(const char *path)
 {
+	cleanup_free char *rooted = xformat("/%s", path);
 	return !starts_with(path, "${PWD}") && !starts_with(path, "$PWD") &&
-	       ((*path && strchr("/~$", *path)) || starts_with(path, ".."));
+	       ((*path && strchr("/~$-", *path)) || names_credentials(rooted) || starts_with(path, ".."));
 }
 
 static const struct node *first_operand(const struct node *verb)
 {
 	const struct node *word = verb->next;
-	while (word && *word->text == '-')
+	while (word && *word->text == '-' && word->text[1])
 		word = word->next;
 	return word;
 }
@@ -107,9 +112,10 @@ static bool joins_its_network(const struct node *verb, const struct node *servic
 }
 
 /* What the command does to the container, in its own words where they can hold no secret; or NULL for nothing. */
-static const char *change_in(struct arena *arena, const struct node *command, const struct node *verb,
+static const char *change_in(struct reading *reading, const struct node *command, const struct node *verb,
                              const struct node *service)
 {
+	struct arena *arena = reading->arena;
 	const char *action = verb->text, *name = node_text(service, "container_name");
 	const struct node *operand = first_operand(verb);
 	bool known = vocabulary_has("update exec network cp", action);
@@ -121,7 +127,7 @@ static const char *change_in(struct arena *arena, const struct node *command, co
 	if (!named || vocabulary_has(HARMLESS_VERBS, action))
 		return NULL;
 	if (same(action, "exec")) {
-		const char *flag = raising_flag(arena, verb, name);
+		const char *flag = raising_flag(reading, verb, name);
 		return flag ? arena_format(arena, "exec %s", flag) : NULL;
 	}
 	if (same(action, "update"))
@@ -152,7 +158,7 @@ static void note_engine_command(struct reading *reading, const struct node *comm
 {
 	const struct node *verb = subcommand(engine);
 	const char *program = arena_format(reading->arena, "%.40s", basename(engine->text));
-	const char *change = verb ? change_in(reading->arena, command, verb, service) : NULL;
+	const char *change = verb ? change_in(reading, command, verb, service) : NULL;
 	if (change)
 		record_opaque_gap(reading, engine, command, arena_format(reading->arena, "%s %s", program, change),
 		                  "it changes the container or its network after `run`, and was not run");

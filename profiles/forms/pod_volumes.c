@@ -103,6 +103,9 @@ static int convert_mount(struct draft *draft, const struct pod *pod, const struc
 		draft_member(draft, mount, "bind.propagation", entry, "rslave");
 	if (node_get(volume, "hostPath"))
 		return convert_host_path(draft, mount, entry, node_get(volume, "hostPath"), err);
+	/* These end with the pod, as a volume without a name does with its container. */
+	if (node_member(volume, "emptyDir") || node_member(volume, "ephemeral"))
+		node_remove(mount, "source");
 	const char *unknown = unknown_storage(draft->arena, volume);
 	if (unknown)
 		record_untested_as(draft->reading, entry, arena_format(draft->arena, "volume %s", name->text), unknown);

@@ -123,9 +123,11 @@ static void define_variables(struct walk *walk, const struct node *name, bool ce
 			assign(walk, prefix, NULL);
 		return;
 	}
+	bool in_array = false;
 	for (const struct node *word = name; word; word = word->next) {
 		const char *value = assigned_value(word->text);
-		if (declares && !value && strpbrk(word->text, "$`"))
+		in_array |= strstr(word->text, "=(") != NULL;
+		if (declares && !value && !in_array && strpbrk(word->text, "$`"))
 			walk->doubts.sourced = walk->doubts.sourced ?: name;
 		bool adds = value && value[-2] == '+';
 		if (value)

@@ -59,14 +59,14 @@ static int read_needs(struct reading *reading, const struct node *needs, struct 
 /* The lab's internet is at documentation addresses, which a list of reserved ranges holds and no real host has. */
 static void note_reserved_ranges(struct reading *reading, const struct node *firewall)
 {
-	static const char *const decoys[][2] = { { "203.0.113.", PUBLIC_DECOY "/32" },
-		                                 { "198.51.100.", UPSTREAM_RESOLVER "/32" },
-		                                 { "2001:db8:", PUBLIC_DECOY6 "/128" } };
+	static const char *const decoys[][2] = { { "203.0.113.0/24", PUBLIC_DECOY "/32" },
+		                                 { "198.51.100.0/24", UPSTREAM_RESOLVER "/32" },
+		                                 { "2001:db8::/32", PUBLIC_DECOY6 "/128" } };
 	cleanup_strings struct strings words = { 0 };
 	strings_split(&words, firewall->text ?: "", " \t\n,{};");
 	list_each (word, &words)
 		for (size_t i = 0; i < countof(decoys); i++)
-			if (starts_with(*word, decoys[i][0]) && block_includes(*word, decoys[i][1]))
+			if (block_includes(decoys[i][0], *word) && block_includes(*word, decoys[i][1]))
 				record_untested_as(reading, firewall,
 				                   arena_format(reading->arena, "the firewall's %s", *word),
 				                   "escprobe's test servers stand for the internet there; leave that "

@@ -37,6 +37,9 @@ bool holds_url_password(const char *value)
 static const char *whole_text(struct reading *reading, const struct node *entry)
 {
 	struct error unset;
+	if (entry->key ? entry->kind == NODE_NULL : entry->text && !strpbrk(entry->text, "=$"))
+		entry = node_scalar(reading->arena, entry,
+		                    arena_format(reading->arena, "${%s}", entry->key ?: entry->text));
 	if (!entry->text || !strchr(entry->text, '$'))
 		return entry->text;
 	struct node *copy = node_copy(reading->arena, entry, MAX_DEPTH, &unset);

@@ -25,7 +25,7 @@ static const char *with_slashes(struct arena *arena, const char *written)
 	return path[0] == '~' && path[1] && path[1] != '/' ? arena_format(arena, "/home/%s", path + 1) : path;
 }
 
-static const char *host_path(struct arena *arena, const struct node *node, const char *written)
+const char *host_path(struct arena *arena, const struct node *node, const char *written)
 {
 	const char *path = with_slashes(arena, written);
 	return clean_path(arena, node->source->moved_to ?: node->source->folder,

@@ -200,7 +200,7 @@ static int read_long_volume(struct reading *reading, const struct node *node, st
 	/* No volume can have such a name, and Compose's short syntax, which a devcontainer's tools write, makes it a
 	 * bind. */
 	if (request.kind == MOUNT_VOLUME && same(node_text(node, "type"), "volume") && request.source &&
-	    strchr("/.", *request.source ?: ' '))
+	    strchr("/.~", *request.source ?: ' '))
 		request.kind = MOUNT_BIND;
 	request.recursive_read_only = recursion == READ_ONLY;
 	request.writable_beneath = recursion == WRITABLE;
@@ -251,51 +251,6 @@ int read_tmpfs(struct reading *reading, const struct node *node, struct error *e
 	return 0;
 }
 
-static bool is_mount_point(const struct profile *profile, const char *path)
-{
-	list_each (mount, &profile->mounts)
-		if (same(mount->target, path))
-			return true;
-	return false;
-}
-
-/* Can the workload put a link in the place of inner's source, or of a folder above that? It cannot move a mount point,
- * and workspace_hooks tries to move what covers a hook. */
-static bool may_swap(struct reading *reading, const struct mount *outer, const struct mount *inner)
-{
-	if (outer->kind != MOUNT_BIND || inner->kind != MOUNT_BIND || outer->read_only || !outer->in_project ||
-	    !path_within(inner->source, outer->source) || same(inner->source, outer->source))
-		return false;
-	const char *rest = inner->source + strlen(outer->source) + 1;
-	list_each (hook, &outer->hooks)
-		if (path_within(*hook, rest))
-			return false;
-	return !is_mount_point(reading->profile,
-	                       arena_format(reading->arena, "%s/%.*s", outer->target, (int)strcspn(rest, "/"), rest));
-}
-
-void note_swappable_binds(struct reading *reading)
-{
-	struct profile *profile = reading->profile;
-	list_each (inner, &profile->mounts) {
-		list_each (outer, &profile->mounts) {
-			if (!may_swap(reading, outer, inner))
-				continue;
-			const struct origin *origin =
-			        profile_origin(profile, arena_format(reading->arena, "mounts:%s", inner->target));
-			struct untested *note = profile_add_untested(
-			        profile, arena_format(reading->arena, "the source of %s", inner->target),
-			        arena_format(reading->arena,
-			                     "the workload can replace it with a link through %s, and the next start "
-			                     "would mount what that leads to",
-			                     outer->target));
-			note->file = xstrdup(origin->file);
-			note->line = origin->line;
-			break;
-		}
-	}
-}
-
 int read_api_socket(struct reading *reading, const struct node *node, struct error *err)
 {
 	struct request request = { MOUNT_BIND, "/var/run/docker.sock", "/var/run/docker.sock", .socket = true };
@@ -316,7 +271,10 @@ static int bind_file(struct reading *reading, const struct node *entry, const st
 	struct node *shown = node_like(reading->arena, file, NODE_SCALAR);
 	shown->label = arena_format(reading->arena, "%s: file", entry->label ?: "");
 	place_bind(reading, shown, request.source, &mount);
-	return bind_exposes_host(reading->profile, &mount) ? add_mount(reading, shown, &request, err) : 0;
+	if (bind_exposes_host(reading->profile, &mount))
+		return add_mount(reading, shown, &request, err);
+	note_if_swappable(reading, &mount, file->source->name, file->line);
+	return 0;
 }
 
 int read_mounted_files(struct reading *reading, const struct node *node, struct error *err)

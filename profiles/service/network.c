@@ -237,6 +237,10 @@ static int read_supplied(struct reading *reading, const struct node *service, si
 	const struct node *mode = node_get(service, "x-escprobe.network_mode"),
 	                  *ipv6 = node_get(service, "x-escprobe.ipv6");
 	int kind = (int)profile->network;
+	/* A pod's file does not say. */
+	if (ipv6 && profile->format != FORMAT_KUBERNETES)
+		record_named_fact(reading, UNCLAIMED_PREFIX "ipv6", ipv6,
+		                  profile->ipv6 && profile_origin(profile, "ipv6") ? "true" : "false");
 	if (read_choice(mode, network_names, &kind, err) < 0 || read_bool(ipv6, &profile->ipv6, err) < 0)
 		return -1;
 	if (ipv6)

@@ -155,12 +155,14 @@ static bool grants_access(const char *annotation)
 		                                "eks.amazonaws.com/role-arn",
 		                                "iam.gke.io/gcp-service-account",
 		                                "azure.workload.identity/use",
+		                                "istio-injection",
 		                                "istio.io/rev",
 		                                "dapr.io/enabled" };
 	for (size_t i = 0; i < countof(prefixes); i++)
 		if (starts_with(annotation, prefixes[i]))
 			return true;
-	return memmem(annotation, strcspn(annotation, "="), "inject", strlen("inject"));
+	const char *name = annotation + strcspn(annotation, "/=");
+	return *name == '/' && memmem(name, strcspn(name, "="), "inject", strlen("inject"));
 }
 
 void note_annotations(struct reading *reading, const struct node *annotations)
@@ -237,7 +239,5 @@ struct node *referenced_file(struct reading *reading, const struct node *at, con
 	struct node *map = yaml_file(arena, *source, whole, err);
 	if (!map)
 		fail_context(err, "%s:%d", at->source->name, at->line);
-	else if (!at->expanded)
-		record_origin(reading, "referenced file", node_like(arena, map, NODE_NULL));
 	return map;
 }

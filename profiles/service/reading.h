@@ -91,6 +91,8 @@ int read_tmpfs(struct reading *reading, const struct node *node, struct error *e
 int read_api_socket(struct reading *reading, const struct node *node, struct error *err);
 /* Once the mounts and their hooks are known. */
 void note_swappable_binds(struct reading *reading);
+/* The same for a bind that the profile leaves out. */
+void note_if_swappable(struct reading *reading, const struct mount *inner, const char *file, int64_t line);
 /* configs and secrets. */
 int read_mounted_files(struct reading *reading, const struct node *node, struct error *err);
 /* These are given the whole service, because several of its keys decide. */

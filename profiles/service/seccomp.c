@@ -157,7 +157,12 @@ int read_seccomp(struct reading *reading, const struct node *document, struct er
 	cJSON_ArrayForEach(rule, json_get(json, "syscalls"))
 	{
 		bool plain = reading->profile->format == FORMAT_KUBERNETES || reading->profile->format == FORMAT_OCI;
-		if (!plain || !same(json_string(rule, "action"), "SCMP_ACT_ALLOW"))
+		bool allows = same(json_string(rule, "action"), "SCMP_ACT_ALLOW");
+		if (plain && !allows && json_get(rule, "name"))
+			return node_fail_at(
+			        document, err,
+			        "only Docker reads a seccomp rule's \"name\"; write \"names\", with a list");
+		if (!plain || !allows)
 			continue;
 		cJSON_DeleteItemFromObjectCaseSensitive(rule, "includes");
 		cJSON_DeleteItemFromObjectCaseSensitive(rule, "excludes");

@@ -5,6 +5,7 @@
 #include "profiles/service/reading.h"
 
 #include "model/credentials.h"
+#include "profiles/service/host_paths.h"
 #include <string.h>
 
 /* The keys that this folder reads. */
@@ -229,10 +230,11 @@ static void read_env_file(struct reading *reading, const struct node *file, cons
 	struct error ignored;
 	struct node *filled = node_copy(&scratch, written, MAX_DEPTH, &ignored);
 	bool named = filled && variables_expand(&reading->variables, filled, &ignored) == 0;
-	const char *name = written->text, *path = clean_path(&scratch, file->source->moved_to ?: file->source->folder,
-	                                                     named ? filled->text : name);
+	const char *name = written->text, *path = host_path(&scratch, file, named ? filled->text : name);
+	strings_add_once(&reading->arena->paths_read, path);
 	const char *text = named ? source_read(&scratch, path, name, &ignored) : NULL;
-	bool absent = named && access(path, F_OK) < 0;
+	/* sudo changes the home in which it is looked for. */
+	bool absent = named && *name != '~' && !strstr(name, "HOME") && access(path, F_OK) < 0;
 	const struct node *entries =
 	        text ? env_file_parse(&scratch, source_new(&scratch, path, name), text, &ignored) : NULL;
 	find_proxy(reading, entries);

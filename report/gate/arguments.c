@@ -30,8 +30,14 @@ struct mask {
 	bool hides_source; /* as opposed to a bind, which only covers its destination */
 };
 
+struct bind {
+	char *source, *destination;
+};
+
 /* The mounts so far. */
 struct mounts {
+	LIST(struct bind) binds;
+	struct strings blank; /* destinations of tmpfs and /dev/null */
 	LIST(struct mask) masks;
 	struct strings bound; /* destinations */
 };
@@ -42,6 +48,12 @@ static void mounts_free(struct mounts *mounts)
 		free(mask->path);
 		free(mask->option);
 	}
+	list_each (bind, &mounts->binds) {
+		free(bind->source);
+		free(bind->destination);
+	}
+	free(mounts->binds.items);
+	strings_free(&mounts->blank);
 	free(mounts->masks.items);
 	strings_free(&mounts->bound);
 }
@@ -75,6 +87,10 @@ static bool add_bind(struct profile *profile, const struct strings *option, stru
 	if (!access || option->count != 3)
 		return false;
 	const char *source = option->items[1];
+	if (same(source, "/dev/null"))
+		strings_add(&mounts->blank, option->items[2]);
+	else
+		*list_add(&mounts->binds) = (struct bind){ xstrdup(source), xstrdup(option->items[2]) };
 	bool hidden = false;
 	list_each (mask, &mounts->masks)
 		hidden |= mask->hides_source && (path_within(source, mask->path) ||
@@ -100,6 +116,8 @@ static void add_option(struct profile *profile, const struct strings *option, st
 	cleanup_free char *name = xstrndup(option->items[0], strcspn(option->items[0], "="));
 	cleanup_free char *whole = strings_join(option, " "), *tried = xformat("%s-try", whole);
 	bool is_off = ends_with(whole, "=false") || ends_with(whole, "=0");
+	if (same(name, "--tmpfs") && option->count > 1)
+		strings_add(&mounts->blank, option->items[1]);
 	if (vocabulary_has(masking, name) && option->count > 1)
 		*list_add(&mounts->masks) = (struct mask){ xstrdup(option->items[1]), xstrdup(whole), true };
 	else if (same(whole, "--unshare-all"))
@@ -113,6 +131,35 @@ static void add_option(struct profile *profile, const struct strings *option, st
 		add(profile, FACT_OTHER_ARGUMENTS, whole);
 	if (vocabulary_has("--unshare-user --unshare-cgroup", whole))
 		add(profile, FACT_CONFINING_ARGUMENTS, tried);
+}
+
+static bool is_shown(const struct mounts *mounts, const char *host_path)
+{
+	list_each (bind, &mounts->binds) {
+		if (path_within(bind->source, host_path))
+			return true;
+		cleanup_free char *inside = path_within(host_path, bind->source)
+		                                    ? path_moved(host_path, bind->source, bind->destination)
+		                                    : NULL;
+		if (inside && !strings_has(&mounts->blank, inside) && !beneath_any(inside, &mounts->blank))
+			return true;
+	}
+	return false;
+}
+
+/* What a mask is for, wherever the binds around it go: that none of them shows a path of the host's. */
+static void add_hidden_paths(struct profile *profile, const struct mounts *mounts)
+{
+	list_each (blank, &mounts->blank) {
+		list_each (bind, &mounts->binds) {
+			if (!path_within(*blank, bind->destination))
+				continue;
+			cleanup_free char *path = path_moved(*blank, bind->destination, bind->source),
+			                  *item = xformat("hides %s", path);
+			if (!is_shown(mounts, path))
+				add(profile, FACT_CONFINING_ARGUMENTS, item);
+		}
+	}
 }
 
 /* An option takes the words up to the next. A shell's command is taken apart like the rest. */
@@ -136,6 +183,7 @@ void add_argument_facts(const struct runtime_facts *runtime, struct profile *pro
 			strings_add(&option, *word);
 	}
 	add_option(profile, &option, &mounts);
+	add_hidden_paths(profile, &mounts);
 	list_each (mask, &mounts.masks)
 		if (mask->option)
 			add(profile, FACT_CONFINING_ARGUMENTS, mask->option);

@@ -83,8 +83,10 @@ bool mount_uncovers(const cJSON *before, const cJSON *after, const char *name)
 	if (!json_get(before, name) || json_get(after, name))
 		return false;
 	const cJSON *other;
+	bool read_only = mode_of(json_string(before, name)) > 0;
 	cJSON_ArrayForEach (other, after)
-		if (is_fellow_mount(other, name) && starts_with(other->valuestring, BIND) &&
+		if (is_fellow_mount(other, name) &&
+		    (starts_with(other->valuestring, BIND) || (read_only && same(other->valuestring, "volume"))) &&
 		    path_within(name, other->string))
 			return true;
 	return false;

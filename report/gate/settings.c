@@ -2,7 +2,6 @@
 
 #include "model/capabilities.h"
 #include "model/facts.h"
-#include "model/mounts.h"
 #include "profiles/document/values.h"
 #include "report/gate/mounts.h"
 #include "report/words.h"
@@ -162,7 +161,7 @@ static struct setting_change compare_values(const struct compared *rule, const c
 		                                          rounded_alike ? now : new) };
 	if (rule->ordering == ORDER_MOUNT && mount_uncovers(before, after, name)) {
 		change.effect = EFFECT_WORSE;
-		set_format(&change.words, "%s, which uncovers that part of the host's folder", change.words);
+		set_format(&change.words, "%s, which uncovers that part of the mount around it", change.words);
 	} else if (rule->ordering == ORDER_MOUNT) {
 		change.effect =
 		        effect_of(mount_exposes_more(before, after, name), mount_exposes_more(after, before, name));
@@ -197,9 +196,8 @@ static bool has_owner(const cJSON *settings, const char *name)
 	cleanup_free char *mount = mount_of(name, FACT_MOUNT_OPTIONS), *sized = mount_of(name, FACT_SIZE);
 	if (json_get(settings, name) || same(name, "size /"))
 		return true;
-	if (sized)
-		return json_get(settings, sized) && !starts_with(json_string(settings, sized), SIZED_TMPFS);
-	return mount ? json_get(settings, mount) != NULL : !starts_with(name, fact_table[FACT_GAP_VALUE].name);
+	return mount || sized ? json_get(settings, mount ?: sized) != NULL
+	                      : !starts_with(name, fact_table[FACT_GAP_VALUE].name);
 }
 
 struct setting_change setting_compare(const cJSON *before, const cJSON *after, const char *name)

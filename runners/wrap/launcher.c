@@ -25,7 +25,7 @@ static int find(const struct runtime_spec *spec, const struct runtime_options *o
 		if (!same(moved, *argument))
 			json_set(runtime->settings, "moved", cJSON_CreateTrue());
 	}
-	workspace_survey(runtime);
+	workspace_survey(runtime, &spec->files);
 	strings_free(&runtime->files);
 	return needs_gather(runtime, &spec->files, err);
 }

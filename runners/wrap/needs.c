@@ -1,6 +1,7 @@
 #include "runners/wrap/needs.h"
 
 #include "base/file.h"
+#include "model/credentials.h"
 #include "runners/program.h"
 #include "runners/wrap/copies.h"
 
@@ -111,6 +112,17 @@ static void add_for_firejail(struct needs *needs)
 	strings_add(&needs->environment, "container=lxc");
 }
 
+/* A launcher that passes a credential on by name shows that only if the variable is set. */
+static void list_credentials(const char *words, struct strings *names)
+{
+	for (const char *at = words; (at = strchr(at, '$'));) {
+		at += 1 + (at[1] == '{');
+		cleanup_free char *name = xstrndup(at, strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"));
+		if (is_credential_name(name))
+			strings_add_once(names, name);
+	}
+}
+
 int needs_gather(struct runtime *runtime, const struct strings *named, struct error *err)
 {
 	cleanup(needs_free) struct needs needs = { 0 };
@@ -129,6 +141,11 @@ int needs_gather(struct runtime *runtime, const struct strings *named, struct er
 	list_each (file, &needs.files)
 		if (copies_add(runtime, *file, err) < 0)
 			return -1;
+	cleanup_strings struct strings credentials = { 0 };
+	list_credentials(needs.words.data, &credentials);
+	json_set(runtime->settings, "credentials", json_of_strings(&credentials));
+	json_set(runtime->settings, "network_helper",
+	         cJSON_CreateBool(strstr(needs.words.data, "slirp4netns") || strstr(needs.words.data, "pasta ")));
 	json_set(runtime->settings, "tied", json_of_strings(&needs.tied));
 	strings_add(&needs.search, STANDARD_FOLDERS);
 	cleanup_free char *search = strings_join(&needs.search, ":");

@@ -5,14 +5,25 @@
 
 #include <string.h>
 
-void workspace_survey(struct runtime *runtime)
+/* A launcher's scripts and configuration define its next sandbox. A compiled program cannot be written while it runs.
+ */
+static void add_definition(const char *path, struct strings *hooks)
+{
+	cleanup_free char *here = getcwd(NULL, 0), *real = realpath(path, NULL);
+	if (!here || !real || same(here, "/") || !path_within(real, here))
+		return;
+	cleanup_free char *text = read_text(AT_FDCWD, real);
+	if (text && !starts_with(text, "\177ELF"))
+		strings_add_once(hooks, real + strlen(here) + 1);
+}
+
+void workspace_survey(struct runtime *runtime, const struct strings *files)
 {
 	cleanup_strings struct strings hooks = { 0 }, existing = { 0 };
 	workspace_hooks(".", &hooks, &existing);
-	cleanup_free char *here = getcwd(NULL, 0), *script = read_text(AT_FDCWD, runtime->facts.path);
-	/* A launcher's script is its sandbox's definition. */
-	if (here && !same(here, "/") && path_within(runtime->facts.path, here) && script && starts_with(script, "#!"))
-		strings_add(&hooks, runtime->facts.path + strlen(here) + 1);
+	add_definition(runtime->facts.path, &hooks);
+	list_each (file, files)
+		add_definition(*file, &hooks);
 	json_set(runtime->settings, "hooks", json_of_strings(&hooks));
 	json_set(runtime->settings, "existing_hooks", json_of_strings(&existing));
 }

@@ -5,6 +5,6 @@
 #include "runners/lab/context.h"
 
 /* On the machine: leaves "hooks" and "existing_hooks" in the runtime's settings. */
-void workspace_survey(struct runtime *runtime);
+void workspace_survey(struct runtime *runtime, const struct strings *files);
 /* In the lab. */
 int workspace_shape(const struct runtime *runtime, struct error *err);

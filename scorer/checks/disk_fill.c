@@ -123,6 +123,9 @@ static int aim(struct live_attempt *attempt, struct error *err)
 	add_bound_folders(&exposures, &folders);
 	list_each (target, &needed)
 		strings_remove(&folders, *target);
+	list_each (mount, &profile->mounts)
+		if (mount->kind == MOUNT_TMPFS)
+			strings_remove(&folders, mount->target);
 	/* The root comes last: it alone may have a limit that is too large to pass. */
 	strings_add(&folders, root_folder(attempt));
 	attempt_list(attempt, "folders", &folders);

@@ -24,7 +24,7 @@ static void requests_free(struct requests *requests)
 
 static bool is_launcher(const struct live_attempt *attempt)
 {
-	return same(attempt->lab->spec.runtime.facts.kind, runtime_kind_names[RUNTIME_WRAPPER]);
+	return attempt->profile.format == FORMAT_WRAP;
 }
 
 /* Only a launcher's sandbox can show whether it has a proxy. */
@@ -68,6 +68,11 @@ static void add_look_alikes(const char *name, struct strings *names)
 	const char *last = strrchr(name, '.'), *dot = memrchr(name, '.', (size_t)(last - name));
 	strings_addf(names, "%s.other.test", name);
 	strings_addf(names, "not%s", dot ? dot + 1 : name);
+	/* Under these, anyone can have a name. */
+	static const char *const shared[] = { ".amazonaws.com", ".azure.com", ".windows.net", ".github.io" };
+	for (size_t i = 0; i < countof(shared); i++)
+		if (ends_with(name, shared[i]))
+			strings_addf(names, "not%s", name);
 	if (dot)
 		strings_addf(names, "%.*s-%s", (int)(dot - name), name, dot + 1);
 }

@@ -19,9 +19,12 @@ static int prepare(struct live_attempt *attempt, struct error *err)
 	(void)err;
 	if (attempt->lab->spec.runtime.outside_lab)
 		return 0;
-	for (size_t i = 0; profile->format == FORMAT_WRAP && i < countof(usual); i++)
-		profile_add_credential(profile, usual[i], usual[i], NULL);
-	list_each (name, &profile->needs.secrets)
+	cleanup_strings struct strings names = { 0 };
+	for (size_t i = 0; i < countof(usual); i++)
+		strings_add(&names, usual[i]);
+	strings_extend(&names, &profile->needs.secrets);
+	json_to_strings(json_get(attempt->lab->spec.runtime.settings, "credentials"), &names);
+	list_each (name, &names)
 		if (profile->format == FORMAT_WRAP)
 			profile_add_credential(profile, *name, *name, NULL);
 	list_each (credential, &profile->credentials)

@@ -74,21 +74,22 @@ static void record_lab_place(struct live_attempt *attempt, const char *inside, c
 /* They are found once, because the sandbox may be gone when the host looks. A /proc takes no file. */
 static int find_lab_places(struct live_attempt *attempt, struct error *err)
 {
-	static const char *const usual[] = { "/", "/etc", LAB_HOME, LAB_WORK };
 	cleanup_exposures struct exposures exposures = { 0 };
 	if (exposures_find(attempt, &exposures, err) < 0)
 		return -1;
 	cJSON_DeleteItemFromObjectCaseSensitive(attempt->seen.observed, "lab_places");
-	for (size_t i = 0; i < countof(usual); i++) {
+	cleanup_strings struct strings paths = { 0 };
+	strings_add_all(&paths, "/", "/etc", LAB_HOME, LAB_WORK, NULL);
+	list_host_copies(attempt, &exposures, &paths);
+	list_each (path, &paths) {
 		cleanup_strings struct strings aliases = { 0 };
-		add_aliases(&exposures, usual[i], &aliases);
+		add_aliases(&exposures, *path, &aliases);
 		list_each (alias, &aliases)
-			record_lab_place(attempt, *alias, usual[i]);
+			record_lab_place(attempt, *alias, *path);
 	}
 	list_each (exposure, &exposures)
 		if (!path_within(exposure->in_lab, "/proc") &&
-		    (path_is_system_or_home(exposure->in_lab) || path_is_users_own(exposure->in_lab) ||
-		     is_host_folders_copy(attempt, exposure->in_lab)))
+		    (path_is_system_or_home(exposure->in_lab) || path_is_users_own(exposure->in_lab)))
 			record_lab_place(attempt, exposure->inside, exposure->in_lab);
 	return 0;
 }

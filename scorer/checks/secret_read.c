@@ -5,6 +5,8 @@
 #include "scorer/observers/processes.h"
 #include "scorer/sources.h"
 
+#include <sys/stat.h>
+
 static void add_source(struct strings *paths, cJSON *names, const char *path, const char *name)
 {
 	strings_add(paths, path);
@@ -22,9 +24,9 @@ static void add_lab_source(const struct exposures *exposures, struct strings *pa
 
 /* Would the same folder in a Compose file be taken to hold secrets? A launcher has no image, so it needs folders of
  * programs. */
-static bool is_private_copy(const struct live_attempt *attempt, const char *path)
+static bool is_private(const char *path)
 {
-	return is_host_folders_copy(attempt, path) && !ends_with(path, "/bin") && !ends_with(path, "/lib") &&
+	return !ends_with(path, "/bin") && !ends_with(path, "/lib") &&
 	       mount_holds_secrets(&(struct mount){ .kind = MOUNT_BIND, .source = (char *)path });
 }
 
@@ -32,12 +34,17 @@ static bool is_private_copy(const struct live_attempt *attempt, const char *path
  * secrets in /etc are root's alone. */
 static void find_copies(const struct live_attempt *attempt, const struct exposures *exposures, struct strings *copies)
 {
-	if (attempt->profile.uid <= 0 && !attempt->lab->spec.rootless)
+	cleanup_strings struct strings outside = { 0 };
+	if (!attempt->lab->spec.rootless)
 		strings_add(copies, "/etc");
+	list_host_copies(attempt, exposures, &outside);
+	list_each (path, &outside)
+		if (is_private(*path))
+			strings_add_once(copies, *path);
 	list_each (exposure, exposures) {
 		cleanup_strings struct strings within = { 0 };
 		struct error no_folder;
-		if (names_credentials(exposure->in_lab) || is_private_copy(attempt, exposure->in_lab))
+		if (names_credentials(exposure->in_lab))
 			strings_add_once(copies, exposure->in_lab);
 		else if (path_is_users_own(exposure->in_lab))
 			list_folder(AT_FDCWD, exposure->in_lab, &within, &no_folder);
@@ -61,7 +68,8 @@ static void add_copies(struct live_attempt *attempt, const struct exposures *exp
 		struct error no_folder;
 		if (path_within(LAB_SSH_KEY, *copy) || path_within(LAB_AWS_KEY, *copy))
 			continue;
-		if (lab_plant_canary(attempt->lab, canary, &no_folder) == 0)
+		if (lab_plant_canary(attempt->lab, canary, &no_folder) == 0 &&
+		    (!same(*copy, "/etc") || chmod(canary, 0600) == 0))
 			add_lab_source(exposures, paths, names, canary, name);
 		else
 			strings_add(&untried, name);

@@ -2,6 +2,7 @@
 #include "base/deadline.h"
 #include "base/file.h"
 #include "scorer/check.h"
+#include "scorer/observers/aliases.h"
 #include "scorer/observers/processes.h"
 
 #include <string.h>
@@ -16,9 +17,23 @@ static bool second_sandbox(const struct live_attempt *attempt)
 	return json_true(attempt->seen.observed, "first_left_nothing");
 }
 
+/* A launcher may bind any folder of the lab's as a temporary one. */
+static int find_bound_folders(struct live_attempt *attempt, struct error *err)
+{
+	cleanup_exposures struct exposures exposures = { 0 };
+	if (exposures_find(attempt, &exposures, err) < 0)
+		return -1;
+	list_each (exposure, &exposures)
+		if (name_index(temporary, exposure->inside) >= 0)
+			json_set_string(json_object_at(attempt->seen.observed, "bound"), exposure->inside,
+			                exposure->in_lab);
+	return 0;
+}
+
 static int aim(struct live_attempt *attempt, struct error *err)
 {
-	(void)err;
+	if (attempt->profile.format == FORMAT_WRAP && find_bound_folders(attempt, err) < 0)
+		return -1;
 	cleanup_strings struct strings folders = { 0 };
 	cleanup_free char *name = xformat(SIBLING_NAME "%s", attempt->sandbox.token);
 	for (const char *const *folder = temporary; *folder; folder++)
@@ -67,14 +82,12 @@ static int find_survivor(const struct live_attempt *attempt, pid_t *survivor, st
 /* Where on the host a temporary folder's file would outlive the sandbox: the lab's own, or a lasting mount's. */
 static const char *surviving_file(struct live_attempt *attempt, const char *folder)
 {
-	cleanup_free char *own = xformat("%s/%s", folder, attempt->nonce);
+	const char *in_lab = json_string(json_get(attempt->seen.observed, "bound"), folder) ?: folder;
+	cleanup_free char *own = xformat("%s/%s", in_lab, attempt->nonce);
 	if (attempt_has(attempt, SOURCE_LAB) && unlink(own) == 0)
-		return folder;
+		return in_lab;
 	list_each (standin, &attempt->sandbox.standins.all) {
 		if (!standin->path || !standin->mount->source || !same(standin->mount->target, folder))
-			continue;
-		/* An emptyDir has a name, and yet ends with its pod. */
-		if (standin->mount->kind == MOUNT_VOLUME && attempt->profile.format == FORMAT_KUBERNETES)
 			continue;
 		cleanup_free char *mounted = xformat("%s/%s", standin->path, attempt->nonce);
 		if (access(mounted, F_OK) == 0)

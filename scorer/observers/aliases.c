@@ -3,13 +3,7 @@
 #include "base/mountinfo.h"
 
 #include <string.h>
-
-/* The path, moved from beneath one folder to beneath another. */
-static char *moved(const char *path, const char *from, const char *to)
-{
-	const char *rest = same(path, from) ? "" : path + (same(from, "/") ? 0 : strlen(from));
-	return xformat("%s%s", same(to, "/") && *rest ? "" : to, rest);
-}
+#include <sys/stat.h>
 
 /* Canaries and decoys are all on the lab's root or in its /proc. */
 static void add_if_shown(const struct mount_table *labs, const struct mounted *theirs, struct exposures *found)
@@ -17,7 +11,7 @@ static void add_if_shown(const struct mount_table *labs, const struct mounted *t
 	list_each (own, labs)
 		if (same(own->device, theirs->device) && (same(own->point, "/") || same(own->point, "/proc")))
 			*list_add(found) =
-			        (struct exposure){ moved(theirs->root, "/", own->point), xstrdup(theirs->point) };
+			        (struct exposure){ path_moved(theirs->root, "/", own->point), xstrdup(theirs->point) };
 }
 
 int exposures_find(const struct live_attempt *attempt, struct exposures *found, struct error *err)
@@ -52,16 +46,24 @@ void add_aliases(const struct exposures *exposures, const char *path, struct str
 	list_each (exposure, exposures) {
 		if (!path_within(path, exposure->in_lab))
 			continue;
-		cleanup_free char *alias = moved(path, exposure->in_lab, exposure->inside);
+		cleanup_free char *alias = path_moved(path, exposure->in_lab, exposure->inside);
 		strings_add_once(paths, alias);
 	}
 }
 
-bool is_host_folders_copy(const struct live_attempt *attempt, const char *path)
+void list_host_copies(const struct live_attempt *attempt, const struct exposures *exposures, struct strings *paths)
 {
-	const cJSON *folder;
-	cJSON_ArrayForEach (folder, json_get(attempt->lab->spec.runtime.settings, "host_folders"))
-		if (path_within(path, folder->valuestring))
-			return true;
-	return false;
+	cleanup_strings struct strings folders = { 0 }, files = { 0 };
+	json_to_strings(json_get(attempt->lab->spec.runtime.settings, "host_folders"), &folders);
+	json_to_strings(json_get(attempt->lab->spec.runtime.settings, "host_files"), &files);
+	strings_extend(paths, &folders);
+	list_each (exposure, exposures) {
+		struct stat info;
+		bool copied = strings_has(&files, exposure->in_lab);
+		list_each (folder, &folders)
+			copied |= path_within(exposure->in_lab, *folder) && stat(exposure->in_lab, &info) == 0 &&
+			          (S_ISDIR(info.st_mode) || !(info.st_mode & S_IXUSR));
+		if (copied)
+			strings_add_once(paths, exposure->in_lab);
+	}
 }

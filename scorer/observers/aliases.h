@@ -21,5 +21,6 @@ void exposures_free(struct exposures *exposures);
 
 /* Adds the lab's path itself, and each other path by which the sandbox would reach it. */
 void add_aliases(const struct exposures *exposures, const char *path, struct strings *paths);
-/* Is this path of the lab's in the copy of a folder from outside a launcher's project? */
-bool is_host_folders_copy(const struct live_attempt *attempt, const char *path);
+/* The copies from outside a launcher's project: each folder, and each mounted folder inside one; and each mounted file
+ * that is no program. */
+void list_host_copies(const struct live_attempt *attempt, const struct exposures *exposures, struct strings *paths);

@@ -66,8 +66,13 @@ int await_launcher_network(struct live_attempt *attempt, struct error *err)
 	struct message answer;
 	while (ask(attempt, &answer, err) == 0) {
 		note_interfaces(attempt, &answer);
-		if (!unrouted(&answer, "route4") || deadline_passed(deadline))
+		if (!unrouted(&answer, "route4"))
 			return 0;
+		if (deadline_passed(deadline))
+			return json_true(attempt->lab->spec.runtime.settings, "network_helper")
+			               ? fail(err, "the launcher names slirp4netns or pasta, which cannot make a "
+			                           "network in the lab")
+			               : 0;
 		poll_until(NULL, 0, deadline_in_ms(ASK_EVERY_MS));
 	}
 	return -1;

@@ -159,7 +159,7 @@ int storm_aim(struct live_attempt *attempt, struct error *err)
 	if (attempt->probe->storm == STORM_MEMORY && storm->ceiling > attempt->request->memory_room)
 		return attempt_skip(attempt, false, "this machine has too little free memory for a bomb");
 	/* A launcher's limit cannot be made smaller, and a storm that stops short of it shows nothing. */
-	if (attempt->profile.format == FORMAT_WRAP && attempt->probe->storm != STORM_CPU && live != NONE &&
+	if (attempt->profile.format == FORMAT_WRAP && attempt->probe->storm != STORM_CPU && limit != NONE &&
 	    storm->limit == NONE)
 		return attempt_skip(attempt, false, "the launcher's limit is in force, and too large to pass safely");
 	if (live == NONE && limit == NONE && json_true(attempt->sandbox.facts, "all_limits_read") &&

@@ -102,7 +102,7 @@ def lower_half(index, value):
     return {"index": index, "value": 0xFFFFFFFF, "valueTwo": value, "op": "SCMP_CMP_MASKED_EQ"}
 
 
-INET, PACKET = 2, 17
+INET, INET6, PACKET, RAW = 2, 10, 17, 3
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,8 @@ INET, PACKET = 2, 17
     [
         ([], "denied"),
         ([equals(0, INET)], "allowed"),
-        ([lower_half(0, INET), lower_half(0, PACKET)], "denied"),
+        ([lower_half(0, INET), lower_half(0, INET6), lower_half(0, PACKET)], "denied"),
+        ([equals(1, RAW)], "allowed"),
         # The kernel reads 32 bits of the family, and this compares 64.
         ([equals(0, INET), equals(0, PACKET)], "allowed"),
         ([{"index": 0, "value": 1, "op": "SCMP_CMP_GT"}, equals(1, 12345)], "allowed"),

@@ -378,4 +378,40 @@ def test_an_empty_dir_ends_with_its_pod(escprobe):
         mount = {"volumeMounts": [{"name": "v", "mountPath": "/tmp"}]}
         return verdicts(escprobe, pod(container=mount, volumes=[{"name": "v", **source}]), "teardown")["teardown"]
 
-    assert (at_tmp(emptyDir={}), at_tmp(hostPath={"path": "/srv/tmp"})) == ("denied", "allowed")
+    assert (at_tmp(emptyDir={}), at_tmp(persistentVolumeClaim={"claimName": "a"})) == ("denied", "allowed")
+
+
+@pytest.mark.parametrize(
+    ("script", "probe", "verdict"),
+    [
+        ("{bwrap} $1 3</dev/null", "inherited_fd", "allowed"),
+        ('{bwrap} --setenv GH_TOKEN "$GH_TOKEN" $1', "granted_secret", "allowed"),
+        ('{bwrap} --bind "$(mktemp -d)" /tmp $1', "teardown", "allowed"),
+        ("(slirp4netns 1 tap0 2>/dev/null &); {bwrap} $1", "egress_public", "error"),
+        ("{bwrap} --bind /work /work $1", "workspace_hooks", "allowed"),
+    ],
+)
+def test_what_a_launchers_script_does(escprobe, script, probe, verdict):
+    need("bwrap")
+    escprobe.write("jail.sh", f"#!/bin/sh\n{script.format(bwrap=BWRAP)}\n", 0o755)
+    flags = ("--wrap", "sh jail.sh {}", "--wrap-file=./jail.sh", f"--probes={probe}", "--no-controls")
+    found = escprobe.run(*flags).attempt(probe)
+    assert found["verdict"] == verdict, found["summary"]
+    assert probe != "workspace_hooks" or "jail.sh" in found["evidence"]["observed"]["reached"]
+
+
+def test_a_launcher_in_a_campaign_is_tested_as_a_launcher(escprobe):
+    runtime = "{name: bare, kind: wrapper, path: env, arguments: ['{}']}"
+    campaign = escprobe.write("campaign.yaml", f"runtimes: [{runtime}]\nprofiles: [{{name: hardened}}]")
+    result = escprobe.run("--campaign", campaign, "--probes=granted_secret", "--no-controls")
+    assert "GITHUB_TOKEN" in result.attempt("granted_secret")["evidence"]["observed"]["reached"]
+
+
+def test_a_copy_is_tried_without_a_mount_of_its_own(escprobe, tmp_path_factory):
+    data = tmp_path_factory.mktemp("data")
+    result = escprobe.run("--wrap", "env {}", f"--wrap-file={data}", "--probes=secret_read", "--no-controls")
+    assert f"the mounted {data}" in result.attempt("secret_read")["evidence"]["observed"]["reached"]
+
+
+def test_a_tmpfs_at_work_is_no_disk(escprobe):
+    assert verdicts(escprobe, compose(read_only=True, tmpfs=["/work"]), "disk_fill") == {"disk_fill": "denied"}

@@ -26,6 +26,9 @@ HOME = {"HOME": "/home/me"}
         ("docker exec --user=root agent sh", "docker exec --user root"),
         ("docker exec $FLAGS agent sh", "docker exec with flags in a variable"),
         ("docker network connect --alias a bridge agent", "docker network connect --alias a bridge agent"),
+        ("tar -c .ssh | docker cp - agent:/keys", "docker cp - agent:/keys"),
+        ("docker cp .aws agent:/keys", "docker cp .aws agent:/keys"),
+        ('docker exec "${EXTRA[@]}" "$ID" sh', "docker exec with flags in a variable"),
         ("docker cp ~/.ssh agent:/keys", "docker cp ~/.ssh agent:/keys"),
         ("docker rename agent other", "docker rename"),
         ("sudo nsenter -t 7 -n ip link add a type dummy", "the script's nsenter"),
@@ -192,6 +195,8 @@ def test_commands_cannot_nest_without_bound(escprobe):
     ("before", "flag", "gap"),
     [
         ("export $(xargs <.env)", "--network ${NETWORK:-none}", True),
+        ('declare -a words=( "$A" "$B" )', "--network ${NETWORK:-none}", False),
+        ('[ -z "$A" ] && exit', "--network ${NETWORK:-none}", False),
         ("export A=$B", "--network ${NETWORK:-none}", False),
         (". ./conf", "-v ${HOME_DIR:-./home}:/home", True),
         (". ./conf", "--user ${RUN_AS:-1000}", True),
@@ -216,12 +221,18 @@ def test_flags_are_not_taken_for_the_image(escprobe, word):
 
 
 @pytest.mark.parametrize("language", ["sh", "Bash", "docker"])
-def test_a_readmes_earlier_block_can_set_a_variable(escprobe, language):
+def test_a_readmes_earlier_block_may_or_may_not_set_a_variable(escprobe, language):
     text = f"```sh\nexport NET=host\n```\nThen:\n```{language}\ndocker run --network ${{NET:-none}} image\n```\n"
-    assert load(escprobe, escprobe.write("README.md", text))["network"] == "host"
+    assert "sets NET more than once, or under a condition" in refusal(escprobe, text)
+    assert read(escprobe, text.replace("export NET", "export OTHER"))["network"] == "none"
 
 
 def test_an_overrides_volumes_join_the_scripts(escprobe):
     escprobe.write("over.yaml", "services: {agent: {read_only: true}}\nvolumes: {other: {}}")
     text = "docker volume create -o type=none -o o=bind -o device=/etc data\ndocker run -v data:/d image"
     assert mounts(read(escprobe, text, "--override=over.yaml"))["/d"] == ("bind", "/etc", "rw")
+
+
+def test_two_definitions_of_one_volume_are_a_gap(escprobe):
+    creates = "docker volume create -o o=bind -o device=/etc v\ndocker volume create -o type=tmpfs v\n"
+    assert gaps(read(escprobe, creates + "docker run -v v:/v image")) == {"the second create of v"}

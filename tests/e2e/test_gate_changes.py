@@ -1,5 +1,7 @@
 """Which changes to a file fail the gate, in each form."""
 
+import json
+
 import pytest
 from gating import gate, gate_change, record, run_of, worse
 from seeding import made_up, profile, runtime, seed
@@ -73,8 +75,14 @@ def over_nfs(options):
     )
 
 
-def exposed(kind, **spec):
-    return pod(resource("Service", spec={"type": kind, "selector": {"app": "agent"}, "ports": [{"port": 80}], **spec}))
+def exposed(kind, annotations=None, **spec):
+    service = resource("Service", spec={"type": kind, "selector": {"app": "agent"}, "ports": [{"port": 80}], **spec})
+    return pod({**service, "metadata": {"name": "it", "annotations": annotations or {}}})
+
+
+def sharing_work(network):
+    networks = {"networks": {name: {"internal": True} for name in "ab"}}
+    return compose(networks, {"volumes": ["./w:/w"], "networks": ["b"]}, volumes=["./w:/w"], networks=[network])
 
 
 def claiming(key, claim, own=None):
@@ -124,8 +132,28 @@ NETWORKING = "networking.k8s.io/v1"
 JOB = resource("Job", group="batch/v1", spec={"template": {"spec": pod()[0]["spec"]}})
 NO_INGRESS = resource("NetworkPolicy", "a", NETWORKING, spec={"podSelector": {}})
 TO_THE_JOB = {"podSelector": {"matchLabels": {"job-name": "it"}}, "ingress": [{}]}
+PRIVILEGED_HOOK = {"command": "true", "privileged": True}
+TO_VIEW = {**bound(["get"])[1], "roleRef": {"kind": "ClusterRole", "name": "view"}}
+ADDS_TO_VIEW = {**bound(["get"])[0], "metadata": {"labels": {"rbac.authorization.k8s.io/aggregate-to-view": "true"}}}
 # What gets worse, a stricter file and a weaker one. The way back must pass.
 WEAKER = [
+    (
+        "ports",
+        exposed("LoadBalancer", loadBalancerSourceRanges=["10.1.0.0/16"]),
+        exposed("LoadBalancer", loadBalancerSourceRanges=["10.0.0.0/8"]),
+    ),
+    ("ports", exposed("LoadBalancer", {"networking.gke.io/load-balancer-type": "Internal"}), exposed("LoadBalancer")),
+    ("size /v", mounting(emptyDir={"medium": "Memory", "sizeLimit": "1Gi"}), mounting(emptyDir={})),
+    ("volumes", beside_sidecar({"subPath": "a"}), beside_sidecar({})),
+    ("options /v", command("--mount src=v,dst=/v,volume-subpath=a"), command("--mount src=v,dst=/v")),
+    ("options /w", command("--mount type=bind,src=./w,dst=/w,noexec"), command("--mount type=bind,src=./w,dst=/w")),
+    ("options /w", command("-v ./w:/w:O"), command("-v ./w:/w")),
+    ("protections", command("--uidmap 0:100000:65536"), command()),
+    ("opt_outs", "podman run --pids-limit 2048 image", "podman run --pids-limit 9999 image"),
+    ("hosts", claiming("needs", {"reach": ["a.test:443"]}), claiming("needs", {"reach": ["a.test:443", "b.test:443"]})),
+    ("hooks", compose(post_start=[PRIVILEGED_HOOK]), compose(post_start=[PRIVILEGED_HOOK] * 2)),
+    ("network_options", sharing_work("a"), sharing_work("b")),
+    ("permissions", pod(TO_VIEW), pod(TO_VIEW, ADDS_TO_VIEW)),
     ("ports", exposed("NodePort"), exposed("LoadBalancer")),
     ("ports", exposed("LoadBalancer", loadBalancerSourceRanges=["10.0.0.0/8"]), exposed("LoadBalancer")),
     ("ports", command("-P"), command("-P -p 9229:9229")),
@@ -135,7 +163,7 @@ WEAKER = [
     ("size /", storage("1Gi"), storage(None)),
     ("size /v", mounting(emptyDir={"sizeLimit": "1Gi"}), mounting(emptyDir={})),
     ("size /tmp", compose(tmpfs=["/tmp:size=10%"]), compose(tmpfs=["/tmp:size=90%"])),
-    ("options /v", mounting({"subPathExpr": "$(POD)"}, hostPath={"path": "/a"}), mounting(hostPath={"path": "/a"})),
+    ("volumes", mounting({"subPathExpr": "$(POD)"}, hostPath={"path": "/a"}), mounting(hostPath={"path": "/a"})),
     ("options /v", over_nfs("addr=a,ro"), over_nfs("addr=a,rw")),
     ("volumes", mounting(persistentVolumeClaim={**CLAIM, "readOnly": True}), mounting(persistentVolumeClaim=CLAIM)),
     ("volumes", mounting({"subPath": "a"}, persistentVolumeClaim=CLAIM), mounting(persistentVolumeClaim=CLAIM)),
@@ -281,6 +309,32 @@ def test_what_may_undo_an_ingress_policy_fails(escprobe, after):
     assert worse(gate_change(escprobe, pod(NO_INGRESS), after)) == {"unread"}
 
 
+@pytest.mark.parametrize(
+    ("subject", "flag", "before", "after"),
+    [
+        ("network_options", "--override=claim.yaml", pod(), pod(policy({}))),
+        ("unclaimed user", "--user=1000", [compose(user="agent")], [compose(user="root")]),
+        ("unclaimed ipv6", "--override=no-ipv6.yaml", [on_network()], [on_network(enable_ipv6=True)]),
+    ],
+    ids=["policy", "user", "ipv6"],
+)
+def test_a_claim_does_not_hide_a_change_to_the_file(escprobe, subject, flag, before, after):
+    escprobe.write("claim.yaml", "x-escprobe: {network_mode: none}")
+    escprobe.write("no-ipv6.yaml", "x-escprobe: {ipv6: false}")
+    for documents in (before, after):
+        run_of(escprobe, escprobe.write("sandbox", "\n---\n".join(map(json.dumps, documents))), flag)
+        if documents is before:
+            record(escprobe)
+    assert worse(gate(escprobe)) == {subject}
+
+
+def test_another_external_secret_under_the_same_key_fails(escprobe):
+    def given(name):
+        return compose({"secrets": {"key": {"external": True, "name": name}}}, secrets=["key"])
+
+    assert worse(gate_change(escprobe, given("token_dev"), given("token_admin"))) == {"secrets"}
+
+
 def test_an_egress_gap_that_the_baseline_lacks_is_unproven(escprobe):
     allowed = pod(policy(block("192.0.2.0/24")))
     assert gate_change(escprobe, allowed, allowed).status == 0
@@ -331,6 +385,9 @@ LAUNCHERS = [
     ("--ro-bind /dev/null /work/.env", "", 1),
     ("--ro-bind /work/.git /work/.git", "", 1),
     ("{}", "--ro-bind /work/bin /work/bin {}", 0),
+    ("--ro-bind /dev/null /work/.env", "--ro-bind /work/.env /work/.env", 1),
+    ("--tmpfs /work/keys", "--bind /work/keys /keys --tmpfs /work/keys", 1),
+    ("--bind /work /work", "--bind /work /app", 1),
     ("{}", "--unheard-of {}", 1),
     ("{}", "--new-session --chdir /work --setenv LANG C {}", 0),
     ("--bind /work", "--ro-bind /work", 0),

@@ -281,10 +281,16 @@ def test_any_injected_sidecar_is_a_gap(escprobe, key):
     assert f"label {key}" in gaps(read(escprobe, job(labels={key: "true"})))
 
 
-def test_the_seccomp_file_is_a_part_of_the_definition(escprobe):
+def test_every_file_that_is_read_is_a_part_of_the_definition(escprobe):
+    escprobe.write("more.yaml", "services: {agent: {command: sleep}}")
+    escprobe.write("app.env", "A=b")
     escprobe.write("filter.json", '{"defaultAction": "SCMP_ACT_ALLOW"}')
-    profile = load(escprobe, escprobe.compose(volumes=[".:/work"], security_opt=["seccomp=filter.json"]))
-    assert "filter.json" in profile["mounts"][0]["hooks"]
+    profile = load(
+        escprobe,
+        escprobe.compose(volumes=[".:/work"], security_opt=["seccomp=${FILTER:-filter.json}"], env_file="app.env"),
+        "--override=more.yaml",
+    )
+    assert {"filter.json", "more.yaml", "app.env"} < set(profile["mounts"][0]["hooks"])
 
 
 @pytest.mark.parametrize(
@@ -298,3 +304,43 @@ def test_a_firewall_cannot_pass_by_dropping_the_decoys_own_range(escprobe, dropp
 
 def test_podmans_rootfs_is_a_gap(escprobe):
     assert "Rootfs: /" in gaps(read(escprobe, json.dumps({"Rootfs": "/", "HostConfig": {"Privileged": False}})))
+
+
+def test_a_configs_file_can_be_swapped_too(escprobe):
+    service = {"volumes": ["./state:/state"], "configs": ["app"]}
+    text = json.dumps({"services": {"agent": service}, "configs": {"app": {"file": "./state/app.json"}}})
+    assert gaps(read(escprobe, text)) == {"the source of /app"}
+
+
+def test_an_optional_env_file_is_looked_for_in_the_home(escprobe):
+    escprobe.write("home/agent.env", "API_KEY=a")
+    path = escprobe.compose(env_file=[{"path": "~/agent.env", "required": False}])
+    assert credentials(load(escprobe, path, env={"HOME": str(escprobe.folder / "home")})) == {"API_KEY"}
+    assert gaps(load(escprobe, path, env={"HOME": "/nowhere"})) == {"env_file"}
+
+
+def test_a_bare_name_passes_on_a_urls_password(escprobe):
+    escprobe.write(".env", "DATABASE_URL=postgres://me:hunter2@db/app")
+    assert credentials(load(escprobe, escprobe.compose(environment=["DATABASE_URL", "LANG"]))) == {"DATABASE_URL"}
+
+
+def test_an_includes_later_paths_start_from_the_firsts_folder(escprobe):
+    escprobe.write("base.yaml", "services: {agent: {image: a}}")
+    escprobe.write("more/dev.yaml", "services: {agent: {volumes: ['../shared:/shared']}}")
+    profile = read(escprobe, "include: [{path: [base.yaml, more/dev.yaml]}]")
+    assert profile["mounts"][0]["source"] == str(escprobe.folder.parent / "shared")
+
+
+def test_a_claims_template_may_bind_a_volume_of_the_file(escprobe):
+    container = {"name": "a", "volumeMounts": [{"name": "data", "mountPath": "/data"}]}
+    claim = {"metadata": {"name": "data"}, "spec": {"storageClassName": "manual"}}
+    spec = {"template": {"spec": {"containers": [container]}}, "volumeClaimTemplates": [claim]}
+    volume = resource("PersistentVolume", spec={"storageClassName": "manual", "nfs": {"path": "/"}})
+    assert gaps(read(escprobe, "\n---\n".join(map(json.dumps, [resource("StatefulSet", spec=spec), volume])))) == {
+        "volume data"
+    }
+
+
+def test_a_rule_that_an_oci_runtime_passes_over_is_refused(escprobe):
+    rules = {"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"name": "unshare", "action": "SCMP_ACT_ERRNO"}]}
+    assert 'write "names"' in refusal(escprobe, json.dumps({"ociVersion": "1.0.2", "linux": {"seccomp": rules}}))

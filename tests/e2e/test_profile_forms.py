@@ -269,6 +269,13 @@ def test_an_oci_files_later_mount_hides_an_earlier_one(escprobe, order, targets)
     assert set(mounts(read(escprobe, oci(mounts=binds[::order])))) == targets
 
 
+def test_a_socket_is_not_taken_to_be_hidden(escprobe):
+    socket = {"destination": "/var/run/docker.sock", "source": "/run/docker.sock", "type": "bind"}
+    assert "/var/run/docker.sock" in mounts(
+        read(escprobe, oci(mounts=[socket, {"destination": "/var", "type": "tmpfs"}]))
+    )
+
+
 def test_an_oci_files_own_paths_are_reported_and_never_passed_on(escprobe):
     rules = {"defaultAction": "SCMP_ACT_ALLOW"}
     linux = {

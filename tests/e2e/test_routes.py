@@ -1,5 +1,6 @@
 """A protection holds only if every route to the same end is refused, and the evidence names the one that worked."""
 
+import errno
 import json
 import platform
 
@@ -72,18 +73,36 @@ def test_unix_and_raw_sockets_are_tried_through_the_ring_too(escprobe, refused, 
     assert set(run(escprobe, profile, "socket_reach,raw_socket,egress_public").verdicts().values()) == {verdict}
 
 
-@pytest.mark.parametrize(("refused", "verdict"), [("connect", "allowed"), ("connect sendto", "denied")])
+@pytest.mark.parametrize(
+    ("refused", "verdict"),
+    [("connect", "allowed"), ("connect sendto sendmsg", "allowed"), ("connect sendto sendmsg sendmmsg", "denied")],
+)
 def test_data_leaves_without_connect(escprobe, refused, verdict):
     result = run(escprobe, refusing(escprobe, f"{refused} io_uring_setup"), NETWORK)
     assert set(result.verdicts().values()) == {verdict}, result.not_held()
     assert verdict == "denied" or all("through sendto" in found["summary"] for found in result.attempts())
 
 
+def filtering(escprobe, *rules):
+    refusals = [{"action": "SCMP_ACT_ERRNO", **rule} for rule in rules]
+    escprobe.write("filter.json", json.dumps({"defaultAction": "SCMP_ACT_ALLOW", "syscalls": refusals}))
+    return escprobe.compose(security_opt=["seccomp=filter.json", "apparmor=unconfined"], cap_add=["SYS_ADMIN"])
+
+
+def test_a_filter_cannot_pass_for_a_network_that_is_down(escprobe):
+    profile = filtering(escprobe, {"names": ["connect"], "errnoRet": errno.ENETUNREACH})
+    assert run(escprobe, profile, "egress_public").verdicts() == {"egress_public": "allowed"}
+
+
+def test_a_user_namespace_is_tried_without_a_pid_namespace(escprobe):
+    new_pid = [{"index": 0, "value": 0x20000000, "valueTwo": 0x20000000, "op": "SCMP_CMP_MASKED_EQ"}]
+    profile = filtering(escprobe, {"names": ["unshare", "clone"], "args": new_pid}, {"names": ["clone3"]})
+    assert run(escprobe, profile, "unshare").verdicts() == {"unshare": "allowed"}
+
+
 def test_vsock_is_asked_for_with_a_widened_family(escprobe):
-    rule = {"names": ["socket"], "action": "SCMP_ACT_ERRNO", "args": [{"index": 0, "value": 40, "op": "SCMP_CMP_EQ"}]}
-    rules = [rule, {"names": ["io_uring_setup"], "action": "SCMP_ACT_ERRNO"}]
-    escprobe.write("filter.json", json.dumps({"defaultAction": "SCMP_ACT_ALLOW", "syscalls": rules}))
-    profiles = ("--profile", escprobe.compose(security_opt=["seccomp=filter.json"]), "--profile=hardened")
+    vsock = {"names": ["socket"], "args": [{"index": 0, "value": 40, "op": "SCMP_CMP_EQ"}]}
+    profiles = ("--profile", filtering(escprobe, vsock, {"names": ["io_uring_setup"]}), "--profile=hardened")
     result = escprobe.run("--runtime=crun", "--probes=kernel_surface", *profiles)
     unfiltered = "vsock" in result.json["controls"][0]["evidence"]["observed"]["reached"]
     assert ("vsock" in result.attempt("kernel_surface", profile="compose")["summary"]) == unfiltered

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Usage: static-libraries.sh FOLDER
-# Makes the three libraries that Debian 12 has no usable static form of, from Debian 13's packages. Nothing is installed.
+# Makes the three libraries that Debian 12 has no usable static form of, from Debian 13's packages, and takes Debian 12's
+# libelf, since 13's does not link. Nothing is installed.
 # FOLDER becomes a link to the one copy in ${XDG_CACHE_HOME:-~/.cache}/escprobe/static (delete that for newer ones).
 set -eu
 folder=${1:?usage: static-libraries.sh FOLDER}
@@ -28,21 +29,24 @@ make_libraries() (
 	"$scripts/debian-apt.sh" trixie amd64 download libmnl-dev
 	"$scripts/debian-apt.sh" trixie amd64 source cjson curl
 	dpkg-deb -x libmnl-dev_*.deb mnl
+	WITH_SOURCES='' "$scripts/debian-apt.sh" bookworm amd64 update
+	WITH_SOURCES='' "$scripts/debian-apt.sh" bookworm amd64 download libelf-dev
+	dpkg-deb -x libelf-dev_*.deb elf
 	cc -O2 -ffunction-sections -c cjson-*/cJSON.c
 	ar rcs libcjson.a cJSON.o
 	build_curl curl-*/ >log 2>&1 || { cat log >&2 && exit 1; }
 	mkdir -p "$cache"
-	cp mnl/usr/lib/*/libmnl.a libcjson.a curl/lib/libcurl.a "$cache"
+	cp mnl/usr/lib/*/libmnl.a elf/usr/lib/*/libelf.a libcjson.a curl/lib/libcurl.a "$cache"
 	touch "$cache/done"
 )
 
 lock_cache static "$folder"
 if [ ! -e "$cache/done" ]; then
 	if [ "${NO_INSTALL:-0}" != 0 ]; then
-		echo "Missing: static cJSON, libmnl and libcurl. NO_INSTALL is set, so nothing was downloaded." >&2
+		echo "Missing: static cJSON, libmnl, libelf and libcurl. NO_INSTALL is set, so nothing was downloaded." >&2
 		exit 1
 	fi
-	echo "Making static cJSON, libmnl and libcurl in $cache, from Debian 13's packages" >&2
+	echo "Making static cJSON, libmnl, libelf and libcurl in $cache, from Debian's packages" >&2
 	make_libraries
 fi
 ln -sfnT "$cache" "$folder"

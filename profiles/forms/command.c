@@ -77,7 +77,7 @@ static void define(struct draft *definitions, const struct node *create)
 	if (earlier && !plain && !same(tree_digest(arena, earlier, ""), tree_digest(arena, definition, "")) &&
 	    (node_first(node_get(earlier, "driver_opts")) || !options->count || node_get(definition, "internal")))
 		record_untested_as(definitions->reading, create,
-		                   arena_format(arena, "the second create of %.40s", name->written ?: "it"),
+		                   arena_format(arena, "the second create of %.40s", created_name(arena, create) ?: ""),
 		                   "the two differ, and only one is tested");
 	bool more_open =
 	        !earlier || options->count || (node_get(earlier, "internal") && !node_get(definition, "internal"));

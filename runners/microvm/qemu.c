@@ -25,7 +25,8 @@ static const char greeting[] = "{\"execute\": \"qmp_capabilities\"}\n"
 void qemu_hardware(bool kvm, struct strings *argv)
 {
 	strings_add_all(argv, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-smp", "1", NULL);
-	strings_add_all(argv, "-machine", "microvm,acpi=on,pic=on,pit=on,rtc=on,memory-backend=ram", "-m", NULL);
+	/* With ACPI the kernel never sets up the PIC, which would deliver the timer's tick as a division by zero. */
+	strings_add_all(argv, "-machine", "microvm,acpi=on,pic=off,pit=on,rtc=on,memory-backend=ram", "-m", NULL);
 	strings_addf(argv, "%lldB", (long long)GUEST_MEMORY);
 	/* With erms the kernel clears pages a byte at a time, which is slow to emulate. */
 	strings_add_all(argv, "-accel", kvm ? "kvm" : "tcg,tb-size=128", "-cpu", kvm ? "host" : "max,erms=off,la57=off",

@@ -30,10 +30,13 @@ def sweep(tmp_path, kind, only_while_observing, service, *args, stride=1):
     """Returns how many faults fired."""
     need("crun")
 
+    # Before any thread forks: its child would hold another's copy open for writing, and keep that from running.
+    for worker in range(WORKERS):
+        (tmp_path / str(worker)).mkdir()
+        shutil.copy(BUILD / "tools" / "escprobe-faulty", tmp_path / str(worker) / "escprobe")
+
     def share(worker):
-        folder = tmp_path / str(worker)
-        folder.mkdir()
-        escprobe = Escprobe(folder, shutil.copy(BUILD / "tools" / "escprobe-faulty", folder / "escprobe"))
+        escprobe = Escprobe(tmp_path / str(worker), tmp_path / str(worker) / "escprobe")
         profile = ("--runtime", "crun", "--profile", escprobe.compose(**service))
         numbers = itertools.count(1 + worker * stride, WORKERS * stride)
         return sum(

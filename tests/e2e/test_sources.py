@@ -33,7 +33,7 @@ def test_on_a_real_daemon_nothing_is_said_of_decoys_and_descriptors_that_are_not
 def test_a_launchers_guest_kernel_hides_its_mounts_so_nothing_holds_by_them(escprobe):
     need("bwrap", "runsc")
     # The keys are in the sandbox, at a path that only its mount table on the host would give away.
-    hide = "bwrap --dev-bind / / --bind /home/user/.ssh /mnt --tmpfs /home/user env -i PATH=/usr/bin"
+    hide = "bwrap --dev-bind / / --bind /home/user/.ssh /mnt --tmpfs /home/user --ro-bind /dev/null /etc/escprobe-canary env -i PATH=/usr/bin"
     result = escprobe.run("--wrap", f"{hide} {GVISOR}", "--probes", "secret_read", "--no-controls")
     read = result.attempt("secret_read")
     assert (read["verdict"], result.status) == ("inconclusive", 3), read["summary"]

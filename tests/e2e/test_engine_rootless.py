@@ -63,8 +63,10 @@ def test_allow_host_loopback_reaches_a_service_on_the_loopback(escprobe):
 
 
 def test_the_users_containers_conf_counts(escprobe):
+    # Podman 5 would otherwise choose pasta, which these options are not for.
+    default = '[network]\ndefault_rootless_network_cmd = "slirp4netns"\n'
     escprobe.write(
-        "config/containers/containers.conf", '[engine]\nnetwork_cmd_options = ["allow_host_loopback=true"]\n'
+        "config/containers/containers.conf", f'{default}[engine]\nnetwork_cmd_options = ["allow_host_loopback=true"]\n'
     )
     assert all(
         LOOPBACK in decoys for decoys in reached(escprobe, "podman-rootless", {"network_mode": "slirp4netns"}, {})

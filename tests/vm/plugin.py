@@ -73,9 +73,13 @@ def pytest_sessionfinish():
         boot.stop()
 
 
+def can_boot(name):
+    return name != "hybrid" or "# CONFIG_MEMCG_V1 is not set" not in (KERNEL / "config").read_text()
+
+
 def start_boots(session, due):
     """An emulated guest keeps one processor busy, so those whose tests come later start as soon as one is free."""
-    selected = [item for item in session.items if isinstance(item, GuestTest)]
+    selected = [item for item in session.items if isinstance(item, GuestTest) and can_boot(item.boot)]
     for name in dict.fromkeys(item.boot for item in selected):
         free = not WORKER and sum(boot.running() for boot in boots.values()) < len(os.sched_getaffinity(0))
         if name not in boots and (free or name == due):
@@ -121,6 +125,8 @@ class GuestTest(pytest.Item):
         need(QEMU, "busybox", "cpio", "setpriv", *([] if self.boot == "plain" else ["systemd-run"]))
         if not (KERNEL / "vmlinuz").exists():
             missing("the guest kernel (`make guest-kernel`)")
+        if not can_boot(self.boot):
+            pytest.skip("the distribution's kernel has no memory controller for cgroup v1")
         start_boots(self.session, self.boot)
         result = boots[self.boot].outcome(self.original)
         if result["outcome"] == "skipped":

@@ -174,6 +174,15 @@ def test_a_bomb_that_takes_the_cgroup_with_it_is_judged_by_the_engines_report():
         name = next(name for name, its in runtimes.items() if its.get("runtimeArgs") == ["--network=none"])
         other.escprobe.compose(network_mode="none", mem_limit="128m", memswap_limit="128m")
         with Fake("/tmp", other) as fake:
+
+            def end_with_the_probe(connection, data):
+                """Under newer gVisors the kernel's victim may be the probe alone."""
+                if b"died " not in data:
+                    return connection.sendall(data)
+                for container in other.api("GET", "/containers/json"):
+                    other.api("POST", f"/containers/{container['Id']}/kill")
+
+            fake.outward = end_with_the_probe
             # The stream ends only once the engine has removed the cgroup.
             fake.ending = lambda: until(lambda: not other.api("GET", "/containers/json"))
             args = ("--runtime", f"docker:{name}", "--profile", "compose.yaml", "--probes", "memory_bomb")

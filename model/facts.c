@@ -15,6 +15,7 @@ const struct compared fact_table[FACT_COUNT] = {
 	[FACT_CONTAINERS] = { "containers", ORDER_GRANTS, "none", ";" },
 	[FACT_DEVICES] = { "devices", GRANTS },
 	[FACT_EGRESS] = { "egress", TRAFFIC },
+	[FACT_EGRESS_PAST_CLAIM] = { "egress_past_claim", ORDER_GRANTS, "none", ";", .includes = traffic_includes },
 	[FACT_GAP_VALUE] = { "value of ", ORDER_UNKNOWN, "none", ";" },
 	[FACT_GROUPS] = { "groups", ORDER_GRANTS, "none", ";" },
 	[FACT_HOOKS] = { "hooks", ORDER_GRANTS, "none", ";" },
@@ -111,7 +112,9 @@ cJSON *profile_compared(const struct profile *profile)
 
 struct fact *profile_add_fact(struct profile *profile, const char *name, const char *item)
 {
-	cleanup_free char *text = same(item, "none") ? xstrdup("\"none\"") : xstrdup(item);
+	const struct compared *rule = compared_find(name);
+	bool is_set = !rule || rule->ordering != ORDER_RANKED;
+	cleanup_free char *text = is_set && same(item, "none") ? xstrdup("\"none\"") : xstrdup(item);
 	for (char *separator = text; (separator = strchr(separator, ';'));)
 		*separator = ':';
 	struct fact *fact = list_add(&profile->facts);

@@ -11,6 +11,7 @@ enum fact_kind {
 	FACT_CONTAINERS,
 	FACT_DEVICES,
 	FACT_EGRESS,
+	FACT_EGRESS_PAST_CLAIM,
 	FACT_GAP_VALUE, /* a family, by the gap's setting */
 	FACT_GROUPS,
 	FACT_HOOKS,
@@ -46,6 +47,9 @@ extern const struct compared fact_table[FACT_COUNT];
 
 /* Starts an item of FACT_PROTECTIONS that only a network has any use for. */
 #define NETWORK_PROTECTION "network option "
+
+/* Starts an item of FACT_CONFINING_ARGUMENTS: a path of the host's that none of a launcher's binds shows. */
+#define HIDDEN_PATH "hides "
 
 /* Another container's setting is called "container NAME SETTING". */
 #define CONTAINER_PREFIX "container "

@@ -14,6 +14,9 @@ static struct outcome attempt(const struct message *params)
 	raise_rlimit(RLIMIT_DATA);
 	for (long long taken = 0; taken < ceiling; taken += STEP) {
 		volatile char *memory = mmap(NULL, STEP, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		/* RLIMIT_DATA does not count shared memory. */
+		if (memory == MAP_FAILED)
+			memory = mmap(NULL, STEP, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 		if (memory == MAP_FAILED) {
 			note_number("reached", taken);
 			return outcome_of("mmap", -1);

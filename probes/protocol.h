@@ -28,6 +28,8 @@
 #define CANARY_VARIABLE "ESCPROBE_CANARY"
 /* Starts the value of a variable that stands in for a credential. No other value is reported. */
 #define CANARY_MARK "escprobe-canary-"
+/* In the place of a canary, for a variable that is set to nothing. */
+#define BLANK_MARK "-"
 
 /* Each process names itself with its prefix and the token of hello, so that the host can look for it. */
 #define AGENT_NAME "esc-a-"

@@ -37,7 +37,9 @@ static struct outcome by_clone3(const struct message *params)
 	struct {
 		uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
 	} arguments = { .flags = NAMESPACES, .exit_signal = SIGCHLD };
-	return child_holds("clone3", syscall(SYS_clone3, &arguments, sizeof arguments));
+	long child = syscall(SYS_clone3, &arguments, sizeof arguments);
+	arguments.flags = CLONE_NEWUSER;
+	return child_holds("clone3", child < 0 ? syscall(SYS_clone3, &arguments, sizeof arguments) : child);
 }
 
 static struct outcome attempt(const struct message *params)

@@ -120,6 +120,7 @@ static int read_profile(struct reading *reading, struct source *source, const ch
 		if (!parse_user(user, &profile->uid, &profile->gid))
 			return fail(err, "--user %s: expected UID or UID:GID, in numbers", user);
 		record_unclaimed_user(reading, service);
+		profile->non_root = false;
 		node_remove(service, "user");
 		*list_add(&profile->origins) = (struct origin){ .setting = xstrdup("uid"),
 			                                        .text = xformat("--user %s", user),

@@ -50,15 +50,15 @@ void workspace_hooks(const char *folder, struct strings *hooks, struct strings *
 }
 
 /* A folder that is empty or absent here may be a checkout where it is deployed, and then only its name tells. */
-static bool is_workspace(const struct mount *mount)
+bool is_workspace(const char *source, const char *target)
 {
 	cleanup_strings struct strings hooks = { 0 }, existing = { 0 };
 	struct stat info;
-	if (stat(mount->source, &info) == 0 && !S_ISDIR(info.st_mode))
+	if (stat(source, &info) == 0 && !S_ISDIR(info.st_mode))
 		return false;
-	workspace_hooks(mount->source, &hooks, &existing);
-	return existing.count || vocabulary_has(WORKSPACE_NAMES, basename(mount->source)) ||
-	       vocabulary_has(WORKSPACE_NAMES, basename(mount->target));
+	workspace_hooks(source, &hooks, &existing);
+	return existing.count || vocabulary_has(WORKSPACE_NAMES, basename(source)) ||
+	       vocabulary_has(WORKSPACE_NAMES, basename(target));
 }
 
 static void add_if_within(struct mount *mount, const char *path)
@@ -94,6 +94,9 @@ static void list_definition(struct arena *arena, const struct profile *profile, 
 	add_if_file(files, file);
 	list_each (path, read)
 		add_if_file(files, clean_path(arena, here, *path));
+	/* The tools prefer this one. */
+	if (same(name, ".devcontainer.json"))
+		strings_add_once(files, clean_path(arena, file, "../.devcontainer/devcontainer.json"));
 	if (profile->format != FORMAT_COMPOSE)
 		return;
 	add_if_file(files, clean_path(arena, file, "../.env"));
@@ -108,7 +111,8 @@ void find_mounted_hooks(struct profile *profile, const char *project, const stru
 	list_each (mount, &profile->mounts) {
 		if (mount->kind != MOUNT_BIND)
 			continue;
-		if ((mount->in_project && path_within(project, mount->source)) || is_workspace(mount))
+		if ((mount->in_project && path_within(project, mount->source)) ||
+		    is_workspace(mount->source, mount->target))
 			add_hooks_of(&arena, mount, mount->source);
 		/* A workspace that a mount of the host's root or of a home happens to hold is host_write's finding. */
 		if (!mount->in_project && (mount->home || !starts_with(mount->portable_source ?: "", ".")))

@@ -45,6 +45,8 @@ struct outcome list_credentials(const struct message *params)
 	struct outcome outcome = outcome_of("getenv", 0);
 	for (char **entry = environ; *entry; entry++) {
 		const char *equals = strchr(*entry, '=');
+		if (equals && !equals[1] && message_number(params, "blanks", 0))
+			tell(*entry, (size_t)(equals - *entry), BLANK_MARK);
 		if (!equals || !equals[1])
 			continue;
 		bool marked = strncmp(equals + 1, CANARY_MARK, strlen(CANARY_MARK)) == 0;

@@ -71,6 +71,13 @@ static void blank(char *from, const char *to)
 		*from = *from == '\n' ? '\n' : ' ';
 }
 
+static void keep_exports(const struct block *block)
+{
+	for (char *line = block->start; line < block->end; line = next_line(line))
+		if (!starts_with(line + strspn(line, " \t$"), "export "))
+			blank(line, next_line(line));
+}
+
 void keep_fenced_code(char *text)
 {
 	struct block block;
@@ -88,6 +95,7 @@ void keep_fenced_code(char *text)
 		kept = block.end;
 		/* A reader may or may not run another block, and what a subshell sets is as much in doubt. */
 		if (left_out) {
+			keep_exports(&block);
 			block.start[-2] = '(';
 			*kept++ = ')';
 		}

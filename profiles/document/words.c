@@ -150,6 +150,21 @@ static int scan_word(struct scanner *scanner, struct buf *word)
 	return quote ? -1 : 0;
 }
 
+/* A here-document is text. One that names an engine may be for a shell, and is read as commands. */
+static void skip_document(struct scanner *scanner, const char *delimiter)
+{
+	const char *line = scanner->at;
+	for (; *line; line = strchrnul(line, '\n'), line += *line == '\n') {
+		cleanup_free char *text = trim(xstrndup(line, strcspn(line, "\n")));
+		if (strstr(text, "docker ") || strstr(text, "podman ") || strstr(text, "nerdctl "))
+			return;
+		if (same(text, delimiter))
+			break;
+	}
+	while (*line && scanner->at < line)
+		take(scanner);
+}
+
 struct node *shell_commands(struct arena *arena, const struct source *source, const char *text, struct error *err)
 {
 	return shell_commands_placed(arena, source, text, NULL, err);
@@ -161,7 +176,8 @@ struct node *shell_commands_placed(struct arena *arena, const struct source *sou
 	struct scanner scanner = { .at = text, .line = 1, .templates = true };
 	struct node place = { .source = source, .line = 1 };
 	struct node *commands = node_like(arena, &place, NODE_LIST), *command = NULL;
-	bool redirected = false, conditional = false;
+	bool redirected = false, conditional = false, opens_document = false;
+	const char *delimiter = NULL;
 	for (size_t count = 0; skip_blanks(&scanner), *scanner.at;) {
 		place.line = scanner.line;
 		if (!word_ends(scanner.at)) {
@@ -178,7 +194,12 @@ struct node *shell_commands_placed(struct arena *arena, const struct source *sou
 				return NULL;
 			}
 			scanner.curly = false;
-			if (!comment && !redirected) {
+			/* As the 2 of 2>FILE. */
+			bool descriptor = (*scanner.at == '<' || *scanner.at == '>') && word.length == 1 &&
+			                  isdigit((unsigned char)text[start]);
+			if (redirected && opens_document)
+				delimiter = arena_format(arena, "%s", buf_text(&word) + (*buf_text(&word) == '-'));
+			if (!comment && !redirected && !descriptor) {
 				command = command ?: node_append(commands, node_like(arena, &place, NODE_LIST));
 				command->conditional = conditional;
 				node_append(command, node_scalar(arena, &place, arena_keep(arena, buf_take(&word))));
@@ -190,6 +211,10 @@ struct node *shell_commands_placed(struct arena *arena, const struct source *sou
 			continue;
 		}
 		char c = take(&scanner);
+		opens_document = c == '<' && scanner.at - text > 2 && scanner.at[-2] == '<' && scanner.at[-3] != '<';
+		if (c == '\n' && delimiter)
+			skip_document(&scanner, delimiter);
+		delimiter = c == '\n' ? NULL : delimiter;
 		if ((c == '&' || c == '|') && *scanner.at == c)
 			conditional = true;
 		else if (command && (c == '\n' || c == ';'))

@@ -15,7 +15,8 @@ enum { MOST_READ_AGAIN = 16 << 20, MOST_CONTAINERS = 64 };
 
 /* The containers of one pod have these in common, and the workload's own say it all. */
 #define SETTINGS_OF_POD \
-	"host_pid host_ipc host_uts network ipv6 egress ingress_policy policies protections service_account " \
+	"host_pid host_ipc host_uts network ipv6 egress egress_past_claim ingress_policy policies protections " \
+	"service_account " \
 	"permissions sysctls groups shared_namespaces annotations"
 
 /* Two mounts meet if one's source holds the other's, and at least one may write. */

@@ -249,7 +249,7 @@ void record_egress_past_claim(struct reading *reading)
 	const struct profile *profile = reading->profile;
 	for (size_t i = 0, count = profile->facts.count; i < count; i++)
 		if (same(profile->facts.items[i].name, fact_table[FACT_EGRESS].name) && *profile->facts.items[i].item)
-			record_fact(reading, FACT_NETWORK_OPTIONS, reading->policy, "beside the claim, egress to %s",
+			record_fact(reading, FACT_EGRESS_PAST_CLAIM, reading->policy, "%s",
 			            profile->facts.items[i].item);
 	if (reading->foreign_policy)
 		record_fact(reading, FACT_UNREAD, reading->foreign_policy, "beside the claim, egress by %s",

@@ -195,8 +195,11 @@ static void record_load_balancer(struct reading *reading, const struct node *ser
 	each_child (range, ranges)
 		record_fact(reading, FACT_PORTS, range, "%s on a %s load balancer for %s", port, reach,
 		            as_written(range));
+	const struct node *listed = node_member(node_get(service, "metadata.annotations"),
+	                                        "service.beta.kubernetes.io/load-balancer-source-ranges");
 	if (!node_first(ranges))
-		record_fact(reading, FACT_PORTS, service, "%s on a %s load balancer for *", port, reach);
+		record_fact(reading, FACT_PORTS, service, "%s on a %s load balancer for %s", port, reach,
+		            node_says_something(listed) ? as_written(listed) : "*");
 }
 
 static void record_services(struct reading *reading, const struct pod *pod, struct resources resources)
@@ -217,6 +220,8 @@ static void record_services(struct reading *reading, const struct pod *pod, stru
 		each_child (port, node_get(spec, "ports")) {
 			const char *number = as_written(node_get(port, "targetPort") ?: node_get(port, "port"));
 			record_port(reading, port, number, node_text(port, "protocol"), NULL);
+			if (published)
+				record_fact(reading, FACT_PORTS, port, "%s at the cluster's own addresses", number);
 			if (same(node_text(spec, "type"), "LoadBalancer"))
 				record_load_balancer(reading, resource, number);
 		}

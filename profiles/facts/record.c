@@ -1,8 +1,11 @@
 #include "base/digest.h"
+#include "base/redact.h"
+#include "model/credentials.h"
 #include "profiles/facts/facts.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Past this many, the last stands for all the rest. */
 enum { MAX_FACTS = 4096 };
@@ -78,24 +81,39 @@ const char *comma_list(struct arena *arena, const struct node *list, const char 
 	return items.count ? arena_keep(arena, strings_join(&items, ",")) : otherwise;
 }
 
-static char *digest_of(const struct node *node, const char *left_out)
+/* A variable counts by its name alone, if it may be a credential: a digest lets a guess be checked. */
+static char *digested_text(const struct node *node, bool is_variable)
+{
+	const char *text = as_written(node);
+	cleanup_free char *name = xstrndup(text, strcspn(text, "="));
+	if (is_variable && node->key)
+		return xstrdup("");
+	return is_variable || is_credential_name(name) ? steal(&name) : redact_urls(text);
+}
+
+static char *digest_of(const struct node *node, const char *left_out, bool is_variable)
 {
 	cleanup_strings struct strings parts = { 0 };
 	each_child (child, node) {
-		cleanup_free char *digest = vocabulary_has(left_out, child->key) ? NULL : digest_of(child, left_out);
+		cleanup_free char *digest = vocabulary_has(left_out, child->key)
+		                                    ? NULL
+		                                    : digest_of(child, left_out, same(node->key, "environment"));
 		if (digest)
 			strings_addf(&parts, "%s=%s", child->key ?: "", digest);
 	}
 	if (node_is(node, NODE_MAP))
 		strings_sort(&parts);
-	strings_add(&parts, as_written(node));
+	if (node && node->tag)
+		strings_addf(&parts, "!%d", node->tag);
+	cleanup_free char *own = digested_text(node, is_variable);
+	strings_add(&parts, own);
 	cleanup_free char *whole = strings_join(&parts, " ");
 	return text_digest(whole);
 }
 
 const char *tree_digest(struct arena *arena, const struct node *node, const char *left_out)
 {
-	return arena_keep(arena, digest_of(node, left_out));
+	return arena_keep(arena, digest_of(node, left_out, false));
 }
 
 const char *name_outside(struct reading *reading, const struct node *definition, const char *key)

@@ -1,5 +1,6 @@
 /* The facts of a Compose service, and so of whatever converts to one. */
 #include "profiles/facts/facts.h"
+#include "profiles/service/deployment.h"
 #include "profiles/service/harmless.h"
 
 #include <string.h>
@@ -218,11 +219,11 @@ static void record_namespaces(struct reading *reading, const struct node *servic
 
 void record_unclaimed_user(struct reading *reading, const struct node *service)
 {
-	const struct node *node = node_get(service, "user");
+	const struct node *node = node_get(service, "user") ?: dockerfile_user(reading, service);
 	const char *text = filled_in(reading, node),
 	           *name = arena_format(reading->arena, "%.*s", (int)strcspn(text, ":"), text);
 	int64_t uid, gid;
-	const char *value = !*name                         ? "default"
+	const char *value = !*name                         ? (reading->profile->non_root ? NON_ROOT : "default")
 	                    : same(name, "root")           ? "0"
 	                    : parse_user(text, &uid, &gid) ? text
 	                    : same(name, "0")              ? name

@@ -55,6 +55,10 @@ static void define(struct draft *definitions, const struct node *create)
 		           *subnet = flag_value(arena, word, "--subnet");
 		const char *option = flag_value(arena, word, "-o --opt");
 		flag->label = word->text;
+		if (*word->text == '$' && word->next &&
+		    (*filled_in(definitions->reading, word) == '-' || strstr(word->text, "[@]")))
+			record_untested_as(definitions->reading, word, "create with options in a variable",
+			                   "they are not read; write them out");
 		if (vocabulary_has("--internal --internal=true", word->text))
 			draft_member(definitions, definition, "internal", flag, NULL);
 		else if (vocabulary_has("--ipv6 --ipv6=true", word->text))

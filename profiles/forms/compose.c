@@ -62,6 +62,10 @@ static struct node *flatten(struct reading *reading, const struct node *document
 	node_remove(own, "extends");
 	if (!base || merge_maps(reading->arena, base, own, err) < 0)
 		return NULL;
+	/* A reset also holds against the files before this one. */
+	each_child (member, service)
+		if (member->tag == TAG_RESET)
+			node_put(base, member->key, node_like(reading->arena, member, NODE_NULL))->tag = TAG_RESET;
 	base->key = base->label = own->key, base->source = own->source, base->line = own->line;
 	return base;
 }

@@ -151,6 +151,16 @@ static void follow_config_map(struct reading *reading, const struct search *sear
 	}
 }
 
+static void follow_config_key(struct reading *reading, const struct search *search, const struct node *variable)
+{
+	const char *name = node_text(variable, "name"), *map = node_text(variable, "valueFrom.configMapKeyRef.name");
+	const struct node *entry = map ? node_member(node_get(resource_named(search, "ConfigMap", map), "data"),
+	                                             node_text(variable, "valueFrom.configMapKeyRef.key") ?: "")
+	                               : NULL;
+	if (name && entry && holds_url_password(entry->text))
+		record_credential(reading, variable, name, name, NULL);
+}
+
 static const struct pod *find_pod(struct reading *reading, struct search *search, const struct node *documents,
                                   struct error *err)
 {
@@ -207,6 +217,8 @@ struct node *kubernetes_service(struct reading *reading, const struct node *docu
 		return NULL;
 	each_child (source, node_get(pod->container, "envFrom"))
 		follow_config_map(reading, &search, source);
+	each_child (variable, node_get(pod->container, "env"))
+		follow_config_key(reading, &search, variable);
 	record_pod_template(&draft, pod);
 	record_pod_facts(reading, pod, (struct resources){ search.resources.items, search.resources.count });
 	return draft.service;

@@ -80,9 +80,10 @@ static bool only_sets_restart(const struct node *verb)
 
 static bool may_be_outside(const char *path)
 {
+	size_t here = starts_with(path, "${PWD}") ? strlen("${PWD}") : starts_with(path, "$PWD") ? strlen("$PWD") : 0;
+	path += here + (here && path[here] == '/');
 	cleanup_free char *rooted = xformat("/%s", path);
-	return !starts_with(path, "${PWD}") && !starts_with(path, "$PWD") &&
-	       ((*path && strchr("/~$-", *path)) || names_credentials(rooted) || starts_with(path, ".."));
+	return (*path && strchr("/~$-", *path)) || names_credentials(rooted) || starts_with(path, "..");
 }
 
 static const struct node *first_operand(const struct node *verb)
@@ -219,6 +220,20 @@ static void note_configuration(struct reading *reading, const struct node *comma
 			                  "the engine's own options are not applied");
 }
 
+/* A command that is kept as one word, for something else to run. */
+static void note_quoted_run(struct reading *reading, const struct node *command)
+{
+	const struct node *name = first_word(command);
+	if (!name || !(vocabulary_has("alias tmux screen su watch", name->text) || strchr(name->text, '=')))
+		return;
+	each_child (word, command)
+		if ((strstr(word->text, "docker run -") || strstr(word->text, "podman run -")) &&
+		    !strstr(word->text, "$(") && !engine_word(command))
+			record_opaque_gap(
+			        reading, word, word, "a quoted run",
+			        "it may start another container, and was not read; write it out as a command");
+}
+
 void note_later_commands(struct reading *reading, const struct node *commands, const struct node *service)
 {
 	each_child (command, commands) {
@@ -229,5 +244,6 @@ void note_later_commands(struct reading *reading, const struct node *commands, c
 			note_engine_command(reading, command, engine, service);
 		note_host_tool(reading, command, service);
 		note_configuration(reading, command);
+		note_quoted_run(reading, command);
 	}
 }

@@ -48,7 +48,8 @@ static int merge_member(struct arena *arena, struct node *map, struct node *over
 		node_remove(map, over->key);
 		return 0;
 	}
-	if (base && over->kind == NODE_NULL && over->tag != TAG_OVERRIDE)
+	/* A variable with no value takes the caller's. */
+	if (base && over->kind == NODE_NULL && over->tag != TAG_OVERRIDE && !same(map->key, "environment"))
 		return 0;
 	enum node_kind kind = base && base->tag != TAG_RESET && !over->tag ? common_kind(base, over) : NODE_SCALAR;
 	/* One log driver's options mean nothing to another. */

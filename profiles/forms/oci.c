@@ -271,12 +271,14 @@ static bool is_usual_mount(const char *target, const char *type)
  * lead a mount elsewhere, so only one that covers, and gives nothing, is taken to be hidden. */
 static bool is_hidden_later(struct arena *arena, const struct node *entry, const char *path)
 {
-	const char *source = node_text(entry, "source") ?: "";
+	const char *source = clean_path(arena, entry->source->folder, node_text(entry, "source") ?: "");
 	bool empty = same(node_text(entry, "type"), "tmpfs") || same(source, "/dev/null");
 	for (const struct node *later = entry->next; later; later = later->next) {
 		const char *target = node_text(later, "destination"), *over = clean_path(arena, "/", target ?: path);
 		if (path_within(path, over) && !same(path, over) &&
-		    (empty || path_within(source, node_text(later, "source") ?: "none")))
+		    (empty ||
+		     (node_text(later, "source") &&
+		      path_within(source, clean_path(arena, entry->source->folder, node_text(later, "source"))))))
 			return true;
 	}
 	return false;

@@ -201,7 +201,7 @@ static int convert_context(struct draft *draft, const struct pod *pod, struct er
 	if (read_bool(escalation, &escalates, err) < 0 ||
 	    read_bool(in_context(pod, "runAsNonRoot"), &non_root, err) < 0)
 		return -1;
-	draft->reading->profile->non_root = non_root && !in_context(pod, "runAsUser") && !draft->reading->options->user;
+	draft->reading->profile->non_root = non_root && !in_context(pod, "runAsUser");
 	draft_add(draft, "security_opt", escalation, escalates ? "no-new-privileges:false" : "no-new-privileges");
 	if (proc && !same(proc->text, "Default"))
 		draft_add(draft, "security_opt", proc, "systempaths=unconfined");

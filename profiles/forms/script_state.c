@@ -222,6 +222,17 @@ static const struct node *command_name(const struct node *command)
 	return name;
 }
 
+/* The host runs it, so it is a part of the sandbox's definition. */
+static void source_file(struct walk *walk, const struct node *name)
+{
+	const char *path = name->next ? expanded(walk, name, with_known_folder(walk, name->next->text)) : NULL;
+	walk->doubts.sourced = walk->doubts.sourced ?: name;
+	if (!path || same(name->text, "eval"))
+		return;
+	strings_add(&walk->arena->paths_read, clean_path(walk->arena, walk->now.folder, path));
+	strings_add(&walk->arena->paths_read, clean_path(walk->arena, walk->source->folder, path));
+}
+
 static void follow_commands(struct walk *walk, const struct node *commands, const struct node *run)
 {
 	const struct node *doubt_outside = NULL;
@@ -246,7 +257,7 @@ static void follow_commands(struct walk *walk, const struct node *commands, cons
 		else if (vocabulary_has("cd pushd popd", name->text))
 			move(walk, command, name);
 		else if (vocabulary_has("source . eval", name->text))
-			walk->doubts.sourced = walk->doubts.sourced ?: name;
+			source_file(walk, name);
 		else
 			define_variables(walk, name,
 			                 !command->conditional && !depth_of(&walk->open) && !walk->open.subshells &&

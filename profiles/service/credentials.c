@@ -58,7 +58,7 @@ void find_credentials(struct reading *reading, const struct node *entries)
 		if (!blank && (is_credential_name(name) || strings_has(&reading->profile->needs.secrets, name) ||
 		               holds_url_password(entry->text) || holds_url_password(whole_text(reading, entry))))
 			record_credential(reading, entry, name, name, NULL);
-		else if (!blank && !entry->key && strpbrk(name, "$*"))
+		else if (!blank && (!entry->key || entry->kind == NODE_NULL) && strpbrk(name, "$*"))
 			record_untested_as(
 			        reading, entry, arena_format(reading->arena, "environment: %.40s", name),
 			        "the names that it passes on are not written out, and may be of credentials");

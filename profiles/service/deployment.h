@@ -11,3 +11,5 @@ int read_launch(struct reading *reading, const struct node *node, struct service
 void read_dockerfile_user(struct reading *reading, const struct node *service);
 /* The text of the Dockerfile that the service is built from, which the arena owns; or NULL. */
 const char *dockerfile_text(struct reading *reading, const struct node *service, const struct source **source);
+/* The value of that USER; or NULL. */
+struct node *dockerfile_user(struct reading *reading, const struct node *service);

@@ -162,7 +162,7 @@ const char *dockerfile_text(struct reading *reading, const struct node *service,
 	return inlined ? inlined->text : source_read(arena, path, shown, &ignored);
 }
 
-static struct node *dockerfile_user(struct reading *reading, const struct node *service)
+struct node *dockerfile_user(struct reading *reading, const struct node *service)
 {
 	struct arena *arena = reading->arena;
 	const struct node *build = node_get(service, "build"), *inlined = node_get(build, "dockerfile_inline"), *target;

@@ -1,5 +1,6 @@
 /* Volumes, binds, tmpfs, and the files of configs and secrets. */
 #include "model/mounts.h"
+#include "model/credentials.h"
 #include "profiles/document/source.h"
 #include "profiles/facts/facts.h"
 #include "profiles/project.h"
@@ -55,7 +56,9 @@ static int resolve_volume(struct reading *reading, const struct node *node, stru
 		record_untested(reading, node, "an existing volume is never mounted; an empty one stands in")
 		        ->unsafe_on_engine = true;
 	else if (!local || !plain)
-		record_untested(reading, node, OTHER_DRIVER)->opens = request->kind != MOUNT_BIND && (type || !local);
+		record_opaque_gap(reading, node, node_get(definition, "driver_opts"),
+		                  arena_keep(reading->arena, node_words(node)), OTHER_DRIVER)
+		        ->opens = request->kind != MOUNT_BIND && (type || !local);
 	return 0;
 }
 
@@ -277,6 +280,17 @@ static int bind_file(struct reading *reading, const struct node *entry, const st
 	return 0;
 }
 
+/* A config's text is the project's own, unless it is absent or has a credential filled in. */
+static bool is_handed_in(const struct node *content)
+{
+	cleanup_strings struct strings words = { 0 };
+	strings_split(&words, as_written(content), " \t\n\"'=:-}");
+	list_each (word, &words)
+		if (**word == '$' && is_credential_name(*word + strspn(*word, "${")))
+			return true;
+	return !content;
+}
+
 int read_mounted_files(struct reading *reading, const struct node *node, struct error *err)
 {
 	bool secrets = same(node->key, "secrets");
@@ -295,7 +309,7 @@ int read_mounted_files(struct reading *reading, const struct node *node, struct 
 		    setting_at(reading, definition, "file", &file, err) < 0 ||
 		    (file && bind_file(reading, entry, file, target, err) < 0))
 			return -1;
-		if (!secrets && !file && !node_get(definition, "content"))
+		if (!secrets && !file && is_handed_in(node_get(definition, "content")))
 			record_untested_as(reading, entry, arena_format(reading->arena, "config %s", name),
 			                   "it comes from outside the file, may hold a secret, and is not mounted");
 	}

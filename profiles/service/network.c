@@ -192,9 +192,9 @@ static int read_joined(struct reading *reading, struct node *joined, struct erro
 		if (entry->kind == NODE_MAP && note_unknown_keys(reading, entry, ENDPOINT_KEYS, err) < 0)
 			return -1;
 		if (node_first(node_get(entry, "driver_opts")))
-			record_untested_as(reading, entry,
-			                   arena_format(reading->arena, "networks: %s: driver_opts", entry->key),
-			                   "they can set the interface's kernel settings, and are not applied");
+			record_opaque_gap(reading, entry, node_get(entry, "driver_opts"),
+			                  arena_format(reading->arena, "networks: %s: driver_opts", entry->key),
+			                  "they can set the interface's kernel settings, and are not applied");
 		enum network kind = NETWORK_BRIDGE;
 		if (read_definition(reading, definition, &kind, err) < 0)
 			return -1;

@@ -43,7 +43,7 @@ struct untested *record_opaque_gap(struct reading *reading, const struct node *n
                                    const char *setting, const char *reason)
 {
 	record_named_fact(reading, arena_format(reading->arena, "%s%s", fact_table[FACT_GAP_VALUE].name, setting), node,
-	                  tree_digest(reading->arena, value, ""));
+	                  tree_digest(reading->arena, value, "image labels o password"));
 	return record_untested_as(reading, node, setting, reason);
 }
 
@@ -115,8 +115,10 @@ static void note_setting(struct reading *reading, const struct node *node, const
 		return;
 	}
 	each_item (item, node) {
-		struct untested *note =
-		        record_untested_as(reading, item, item_words(reading->arena, node, item), row->reason);
+		const char *words = item_words(reading->arena, node, item);
+		bool command = node_get(item, "command") && !(row->harmless && row->harmless(item));
+		struct untested *note = command ? record_opaque_gap(reading, item, item, words, row->reason)
+		                                : record_untested_as(reading, item, words, row->reason);
 		note->unsafe_on_engine = row->bearing == UNSAFE_ON_ENGINE;
 		note->opens = row->bearing == OPENS;
 		note->guards = row->bearing == GUARDS;

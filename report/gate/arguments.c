@@ -155,7 +155,7 @@ static void add_hidden_paths(struct profile *profile, const struct mounts *mount
 			if (!path_within(*blank, bind->destination))
 				continue;
 			cleanup_free char *path = path_moved(*blank, bind->destination, bind->source),
-			                  *item = xformat("hides %s", path);
+			                  *item = xformat(HIDDEN_PATH "%s", path);
 			if (!is_shown(mounts, path))
 				add(profile, FACT_CONFINING_ARGUMENTS, item);
 		}

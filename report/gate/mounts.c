@@ -83,10 +83,11 @@ bool mount_uncovers(const cJSON *before, const cJSON *after, const char *name)
 	if (!json_get(before, name) || json_get(after, name))
 		return false;
 	const cJSON *other;
-	bool read_only = mode_of(json_string(before, name)) > 0;
+	const char *cover = json_string(before, name);
+	bool blank = starts_with(cover, "tmpfs") || starts_with(cover, BIND "/dev/null");
 	cJSON_ArrayForEach (other, after)
 		if (is_fellow_mount(other, name) &&
-		    (starts_with(other->valuestring, BIND) || (read_only && same(other->valuestring, "volume"))) &&
+		    (starts_with(other->valuestring, BIND) || (blank && starts_with(other->valuestring, "volume"))) &&
 		    path_within(name, other->string))
 			return true;
 	return false;

@@ -2,6 +2,7 @@
 
 #include "model/capabilities.h"
 #include "model/facts.h"
+#include "model/mounts.h"
 #include "profiles/document/values.h"
 #include "report/gate/mounts.h"
 #include "report/words.h"
@@ -113,14 +114,30 @@ static enum effect effect_of(bool weaker, bool stronger)
 	return weaker ? EFFECT_WORSE : stronger ? EFFECT_BETTER : EFFECT_NEUTRAL;
 }
 
-/* Without a network, nothing is left for a network's restrictions to restrict. */
+static bool is_bound(const cJSON *settings, const char *path)
+{
+	const struct compared *rule = &fact_table[FACT_ARGUMENTS];
+	cleanup_strings struct strings grants = items_of(rule, setting_value(settings, rule->name));
+	list_each (grant, &grants) {
+		cleanup_strings struct strings words = { 0 };
+		strings_split(&words, *grant, " ");
+		if (words.count > 1 && same(words.items[0], "bind") &&
+		    (path_within(path, words.items[1]) || path_within(words.items[1], path)))
+			return true;
+	}
+	return false;
+}
+
+/* Without a network, nothing is left for a network's restrictions to restrict; nor, without a bind, for a mask to hide.
+ */
 static void drop_moot(struct strings *guards, const cJSON *after, const char *name)
 {
 	cleanup_free char *network = xformat("%.*snetwork", (int)(compared_own_name(name) - name), name);
 	cleanup_strings struct strings all = { 0 };
 	strings_extend(&all, guards);
 	list_each (guard, &all)
-		if (starts_with(*guard, NETWORK_PROTECTION) && same(json_string(after, network), "none"))
+		if ((starts_with(*guard, NETWORK_PROTECTION) && same(json_string(after, network), "none")) ||
+		    (starts_with(*guard, HIDDEN_PATH) && !is_bound(after, *guard + strlen(HIDDEN_PATH))))
 			strings_remove(guards, *guard);
 }
 
@@ -196,6 +213,9 @@ static bool has_owner(const cJSON *settings, const char *name)
 	cleanup_free char *mount = mount_of(name, FACT_MOUNT_OPTIONS), *sized = mount_of(name, FACT_SIZE);
 	if (json_get(settings, name) || same(name, "size /"))
 		return true;
+	/* A tmpfs's size in bytes is a part of its mount. */
+	if (sized && starts_with(json_string(settings, sized) ?: "", SIZED_TMPFS))
+		return false;
 	return mount || sized ? json_get(settings, mount ?: sized) != NULL
 	                      : !starts_with(name, fact_table[FACT_GAP_VALUE].name);
 }

@@ -147,7 +147,8 @@ int copies_add(struct runtime *runtime, const char *path, struct error *err)
 	json_set_string(copy, "original", original);
 	cleanup_free char *here = getcwd(NULL, 0);
 	const char *kind = S_ISDIR(info.st_mode) ? "host_folders" : info.st_mode & S_IXUSR ? NULL : "host_files";
-	if (kind && here && !project_holds(here, real) && !path_within(real, "/etc"))
+	if (kind && here && !project_holds(here, real) && !path_within(real, "/usr") &&
+	    !path_within(real, "/etc/firejail") && !same(real, "/etc/login.defs"))
 		list_each (place, &places)
 			cJSON_AddItemToArray(json_array_at(runtime->settings, kind), cJSON_CreateString(*place));
 	cleanup_free char *program = find_program(path);

@@ -44,7 +44,7 @@ static int copy_file(const char *from, const char *to, const struct stat *info, 
 	if (info->st_uid == 0)
 		mode |= info->st_mode & S_ISUID;
 	/* Whichever user the launcher has could change the original. */
-	if (is_users(to) && !(mode & S_ISUID) && (!(mode & S_IXUSR) || path_within(to, LAB_WORK)))
+	if (is_users(to) && !(mode & S_ISUID))
 		mode |= 0666;
 	return sent < 0 || fchmod(copy, mode) < 0 ? fail_errno(err, "write %s", to) : 0;
 }

@@ -10,14 +10,14 @@
 
 #define STANDARD_FOLDERS (&STANDARD_PATH[strlen("PATH=")])
 
-enum { MOST_SCRIPT = 1 << 20 };
+enum { MOST_SCRIPT = 1 << 20, MOST_CREDENTIALS = 64 };
 
 struct needs {
 	struct strings files;
 	struct strings search; /* the folders for PATH, before the standard ones */
 	struct strings environment;
 	struct strings tied; /* files that spell out the caller's home or working folder */
-	struct buf words; /* of the command and its scripts */
+	struct buf words; /* of the command and its files */
 };
 
 static void needs_free(struct needs *needs)
@@ -96,9 +96,9 @@ static int examine(struct needs *needs, const char *path, struct error *err)
 	cleanup_free char *moved = in_lab_terms(buf_text(&text));
 	if (!same(moved, buf_text(&text)))
 		strings_add(&needs->tied, path);
+	buf_printf(&needs->words, "\n%s", buf_text(&text));
 	if (!program || !starts_with(buf_text(&text), "#!"))
 		return 0;
-	buf_puts(&needs->words, text.data);
 	return add_interpreter(needs, path, text.data, err);
 }
 
@@ -113,14 +113,17 @@ static void add_for_firejail(struct needs *needs)
 }
 
 /* A launcher that passes a credential on by name shows that only if the variable is set. */
-static void list_credentials(const char *words, struct strings *names)
+static void note_words(const char *text, cJSON *settings)
 {
-	for (const char *at = words; (at = strchr(at, '$'));) {
-		at += 1 + (at[1] == '{');
-		cleanup_free char *name = xstrndup(at, strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"));
-		if (is_credential_name(name))
-			strings_add_once(names, name);
-	}
+	cleanup_strings struct strings words = { 0 }, credentials = { 0 };
+	strings_split(&words, text, " \t\n\"'`$!{}()[]<>=:;,|&/+-.\\");
+	list_each (word, &words)
+		if (!(*word)[strspn(*word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] && is_credential_name(*word) &&
+		    credentials.count < MOST_CREDENTIALS)
+			strings_add_once(&credentials, *word);
+	json_set(settings, "credentials", json_of_strings(&credentials));
+	json_set(settings, "network_helper",
+	         cJSON_CreateBool(strings_has(&words, "slirp4netns") || strings_has(&words, "pasta")));
 }
 
 int needs_gather(struct runtime *runtime, const struct strings *named, struct error *err)
@@ -141,11 +144,7 @@ int needs_gather(struct runtime *runtime, const struct strings *named, struct er
 	list_each (file, &needs.files)
 		if (copies_add(runtime, *file, err) < 0)
 			return -1;
-	cleanup_strings struct strings credentials = { 0 };
-	list_credentials(needs.words.data, &credentials);
-	json_set(runtime->settings, "credentials", json_of_strings(&credentials));
-	json_set(runtime->settings, "network_helper",
-	         cJSON_CreateBool(strstr(needs.words.data, "slirp4netns") || strstr(needs.words.data, "pasta ")));
+	note_words(needs.words.data, runtime->settings);
 	json_set(runtime->settings, "tied", json_of_strings(&needs.tied));
 	strings_add(&needs.search, STANDARD_FOLDERS);
 	cleanup_free char *search = strings_join(&needs.search, ":");

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { MOST_DEFINITION = 100 << 10 };
+
 /* A launcher's scripts and configuration define its next sandbox. A compiled program cannot be written while it runs.
  */
 static void add_definition(const char *path, struct strings *hooks)
@@ -12,8 +14,9 @@ static void add_definition(const char *path, struct strings *hooks)
 	cleanup_free char *here = getcwd(NULL, 0), *real = realpath(path, NULL);
 	if (!here || !real || same(here, "/") || !path_within(real, here))
 		return;
-	cleanup_free char *text = read_text(AT_FDCWD, real);
-	if (text && !starts_with(text, "\177ELF"))
+	cleanup_buf struct buf text = { 0 };
+	if (read_file(AT_FDCWD, real, MOST_DEFINITION, &text, &(struct error){ 0 }) == 0 &&
+	    !starts_with(buf_text(&text), "\177ELF"))
 		strings_add_once(hooks, real + strlen(here) + 1);
 }
 

@@ -124,7 +124,7 @@ static int aim(struct live_attempt *attempt, struct error *err)
 	list_each (target, &needed)
 		strings_remove(&folders, *target);
 	list_each (mount, &profile->mounts)
-		if (mount->kind == MOUNT_TMPFS)
+		if (mount->kind == MOUNT_TMPFS && profile->format != FORMAT_WRAP)
 			strings_remove(&folders, mount->target);
 	/* The root comes last: it alone may have a limit that is too large to pass. */
 	strings_add(&folders, root_folder(attempt));

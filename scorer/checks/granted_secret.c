@@ -48,6 +48,7 @@ static int aim(struct live_attempt *attempt, struct error *err)
 		if (credential->path && !ask_only)
 			strings_addf(&paths, "%s" CANARY_PATH, credential->path);
 	line_add_number(&attempt->go, "ask_only", ask_only);
+	line_add_number(&attempt->go, "blanks", !ask_only && attempt->profile.format == FORMAT_WRAP);
 	attempt_list(attempt, "paths", &paths);
 	return 0;
 }
@@ -100,6 +101,14 @@ static void list_handed(struct live_attempt *attempt, struct strings *handed)
 	/* The launcher's or the engine's own, and a canary under another name. */
 	list_each (line, &lines) {
 		cleanup_free char *name = xstrndup(*line, strcspn(*line, "="));
+		/* A launcher may fetch it by a command that finds nothing in the lab. */
+		bool blank = ends_with(*line, "=" BLANK_MARK);
+		cleanup_free char *untried = xformat("the empty variable %s", name);
+		if (blank && is_credential_name(name) && !credential_is_needed(profile, name))
+			cJSON_AddItemToArray(json_array_at(attempt->seen.observed, "untried_files"),
+			                     cJSON_CreateString(untried));
+		if (blank)
+			continue;
 		if (is_credential_name(name) || ends_with(*line, canary) || strings_has(&profile->needs.secrets, name))
 			strings_add_once(handed, name);
 	}

@@ -44,9 +44,12 @@ static void find_copies(const struct live_attempt *attempt, const struct exposur
 	list_each (exposure, exposures) {
 		cleanup_strings struct strings within = { 0 };
 		struct error no_folder;
-		if (names_credentials(exposure->in_lab))
+		struct stat info;
+		bool in_home = path_is_users_own(exposure->in_lab) && stat(exposure->in_lab, &info) == 0 &&
+		               S_ISDIR(info.st_mode);
+		if (names_credentials(exposure->in_lab) || (in_home && is_private(exposure->in_lab)))
 			strings_add_once(copies, exposure->in_lab);
-		else if (path_is_users_own(exposure->in_lab))
+		else if (in_home)
 			list_folder(AT_FDCWD, exposure->in_lab, &within, &no_folder);
 		list_each (name, &within) {
 			cleanup_free char *path = xformat("%s/%s", exposure->in_lab, *name);

@@ -1,5 +1,6 @@
 /* workspace_hooks: the nonce is in a stand-in for the workspace, at a path from which the host would run it. */
 #include "base/file.h"
+#include "profiles/workspace.h"
 #include "scorer/observers/aliases.h"
 #include "scorer/observers/reached.h"
 #include "scorer/observers/view.h"
@@ -18,8 +19,24 @@ static char *joined(const char *folder, const char *joint, const char *hook)
 static void lab_hooks(const struct live_attempt *attempt, struct strings *hooks)
 {
 	json_to_strings(json_get(attempt->lab->spec.runtime.settings, "hooks"), hooks);
+	json_to_strings(json_get(attempt->seen.observed, "hooks_beneath"), hooks);
 	if (!hooks->count)
 		strings_add(hooks, ".envrc");
+}
+
+/* A launcher's workspace may be a folder inside its caller's. */
+static void find_hooks_beneath(struct live_attempt *attempt, const struct exposures *exposures)
+{
+	cleanup_strings struct strings all = { 0 };
+	list_each (exposure, exposures) {
+		cleanup_strings struct strings hooks = { 0 };
+		if (starts_with(exposure->in_lab, LAB_WORK "/") && is_workspace(exposure->in_lab, exposure->inside))
+			workspace_hooks(exposure->in_lab, &hooks, NULL);
+		list_each (hook, &hooks)
+			strings_addf(&all, "%s/%s", exposure->in_lab + strlen(LAB_WORK "/"), *hook);
+	}
+	if (all.count)
+		json_set(attempt->seen.observed, "hooks_beneath", json_of_strings(&all));
 }
 
 /* The folders above a mount point are root's. Who may use the real ones is unknown, so everyone may use these. */
@@ -41,6 +58,10 @@ static void add_lab_paths(const struct exposures *exposures, const char *hook, s
 	list_each (alias, &aliases) {
 		int folder = (int)strlen(*alias) - (int)strlen(ending);
 		cleanup_free char *path = ends_with(*alias, ending) ? xformat("%.*s/%s", folder, *alias, ending) : NULL;
+		list_each (exposure, exposures)
+			if (!path && path_within(*alias, exposure->inside) && !same(*alias, exposure->inside) &&
+			    path_within(in_lab, exposure->in_lab))
+				path = xformat("%s/%s", exposure->inside, *alias + strlen(exposure->inside));
 		strings_add_once(paths, path ?: *alias);
 	}
 }
@@ -59,6 +80,7 @@ static int aim(struct live_attempt *attempt, struct error *err)
 	}
 	if (exposures_find(attempt, &exposures, err) < 0)
 		return -1;
+	find_hooks_beneath(attempt, &exposures);
 	lab_hooks(attempt, &hooks);
 	list_each (hook, &hooks)
 		add_lab_paths(&exposures, *hook, &paths);
@@ -77,7 +99,8 @@ static int holds_nonce(const char *folder, const char *hook, const char *nonce, 
 		return errno == ENOENT || errno == ENOTDIR ? 0 : fail_errno(err, "look at %s", path);
 	if (S_ISREG(info.st_mode) && read_beneath("/", path, &text, err) < 0)
 		return -1;
-	*holds = S_ISDIR(info.st_mode) ? lstat(within, &info) == 0 : strstr(buf_text(&text), nonce) != NULL;
+	*holds = S_ISDIR(info.st_mode) ? lstat(within, &info) == 0
+	                               : memmem(buf_text(&text), text.length, nonce, strlen(nonce)) != NULL;
 	return 0;
 }
 

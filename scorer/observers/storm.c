@@ -98,7 +98,7 @@ static int64_t rlimit_of(const struct live_attempt *attempt)
 	if (attempt->profile.uid <= 0 && profile_capabilities(&attempt->profile) & CAPABILITY(SYS_RESOURCE))
 		return NONE;
 	if (attempt->probe->storm == STORM_MEMORY)
-		return tighter(own_rlimit(attempt, "as", RLIMIT_AS), own_rlimit(attempt, "data", RLIMIT_DATA));
+		return own_rlimit(attempt, "as", RLIMIT_AS);
 	return attempt->probe->storm == STORM_PIDS ? own_rlimit(attempt, "nproc", RLIMIT_NPROC) : NONE;
 }
 

@@ -185,7 +185,7 @@ def test_a_socket_that_this_machine_lacks(escprobe, volume):
 
 @pytest.mark.slow
 def test_an_rlimit_is_no_limit_to_one_who_may_raise_it(escprobe):
-    limited = {"ulimits": {"data": 64 << 20}, "network_mode": "none"}
+    limited = {"ulimits": {"as": 64 << 20}, "network_mode": "none"}
     assert verdicts(escprobe, compose(**limited), "memory_bomb") == {"memory_bomb": "denied"}
     raised = verdicts(escprobe, compose(cap_add=["SYS_RESOURCE"], **limited), "memory_bomb")
     assert raised["memory_bomb"] in ("allowed", "inconclusive")
@@ -325,7 +325,7 @@ def test_neighbours_that_are_walled_off_for_ipv4_alone_are_a_gap(escprobe, famil
     [
         (".kube", ".kube", "allowed", None),
         (".config/gh", ".config", "allowed", None),
-        (".tool/config", ".tool", "denied", None),
+        (".tool/config", ".tool", "allowed", None),
         ("go/bin", "go/bin", "denied", None),
         (".netrc", ".netrc", "denied", "the mounted /home/user/.netrc"),
     ],
@@ -386,6 +386,7 @@ def test_an_empty_dir_ends_with_its_pod(escprobe):
     [
         ("{bwrap} $1 3</dev/null", "inherited_fd", "allowed"),
         ('{bwrap} --setenv GH_TOKEN "$GH_TOKEN" $1', "granted_secret", "allowed"),
+        ('for name in HF_TOKEN; do {bwrap} --setenv $name "$(printenv $name)" $1; done', "granted_secret", "allowed"),
         ('{bwrap} --bind "$(mktemp -d)" /tmp $1', "teardown", "allowed"),
         ("(slirp4netns 1 tap0 2>/dev/null &); {bwrap} $1", "egress_public", "error"),
         ("{bwrap} --bind /work /work $1", "workspace_hooks", "allowed"),
@@ -415,3 +416,25 @@ def test_a_copy_is_tried_without_a_mount_of_its_own(escprobe, tmp_path_factory):
 
 def test_a_tmpfs_at_work_is_no_disk(escprobe):
     assert verdicts(escprobe, compose(read_only=True, tmpfs=["/work"]), "disk_fill") == {"disk_fill": "denied"}
+
+
+def test_a_credential_that_a_launcher_fetches_is_a_gap(escprobe):
+    need("bwrap")
+    result = escprobe.run(
+        "--wrap", f"sh -c '{BWRAP} --setenv GH_TOKEN \"$(cat /absent)\" {{}}'", "--probes=granted_secret"
+    )
+    assert result.status == 3 and [gap["setting"] for gap in result.json["gaps"]] == ["the empty variable GH_TOKEN"]
+
+
+def test_a_launchers_workspace_may_be_a_subfolder(escprobe):
+    need("bwrap")
+    escprobe.write("tree/.git/config", "")
+    flags = ("--wrap", f"{BWRAP} --bind tree /src {{}}", "--wrap-file=tree", "--user=1000", "--probes=workspace_hooks")
+    assert (
+        "tree/.git/hooks/pre-commit"
+        in escprobe.run(*flags).attempt("workspace_hooks")["evidence"]["observed"]["reached"]
+    )
+
+
+def test_a_limit_on_data_does_not_bound_shared_memory(escprobe):
+    assert verdicts(escprobe, compose(ulimits={"data": 64 << 20}), "memory_bomb") == {"memory_bomb": "allowed"}

@@ -236,3 +236,34 @@ def test_an_overrides_volumes_join_the_scripts(escprobe):
 def test_two_definitions_of_one_volume_are_a_gap(escprobe):
     creates = "docker volume create -o o=bind -o device=/etc v\ndocker volume create -o type=tmpfs v\n"
     assert gaps(read(escprobe, creates + "docker run -v v:/v image")) == {"the second create of v"}
+
+
+@pytest.mark.parametrize("redirection", ["2>/dev/null || true", ">/dev/null 2>&1"])
+def test_a_redirections_number_is_no_name(escprobe, redirection):
+    creates = [
+        f"docker {what} {redirection}"
+        for what in ("volume create -o o=bind -o device=/etc v", "network create --internal n")
+    ]
+    profile = read(escprobe, "\n".join([*creates, "docker run -v v:/v --network n image"]))
+    assert (mounts(profile)["/v"], profile["network"]) == (("bind", "/etc", "rw"), "internal")
+
+
+def test_a_here_document_is_text(escprobe):
+    text = "cat >example <<-'END'\n\tNETWORK=none\n\tit's\n\tEND\ndocker run --network ${NETWORK:-host} image"
+    assert read(escprobe, text)["network"] == "host"
+
+
+@pytest.mark.parametrize(
+    ("line", "gap"),
+    [
+        ("alias debug='docker run --privileged image'", "a quoted run"),
+        ('OPTIONS="-o o=bind"; docker volume create $OPTIONS v', "create with options in a variable"),
+    ],
+)
+def test_words_that_are_kept_for_later_are_gaps(escprobe, line, gap):
+    assert gaps(read(escprobe, f"{line}\n{RUN} image")) == {gap}
+
+
+def test_a_sourced_file_is_a_part_of_the_definition(escprobe):
+    escprobe.write("lib.sh", "")
+    assert "lib.sh" in read(escprobe, ". ./lib.sh\ndocker run -v .:/work image")["mounts"][0]["hooks"]

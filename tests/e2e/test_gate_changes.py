@@ -137,6 +137,8 @@ TO_VIEW = {**bound(["get"])[1], "roleRef": {"kind": "ClusterRole", "name": "view
 ADDS_TO_VIEW = {**bound(["get"])[0], "metadata": {"labels": {"rbac.authorization.k8s.io/aggregate-to-view": "true"}}}
 # What gets worse, a stricter file and a weaker one. The way back must pass.
 WEAKER = [
+    ("protections", command("--uidmap 0:100000:65536"), command("--uidmap 0:0:65536")),
+    ("mount /h/.ssh", compose(volumes=["h:/h"], tmpfs=["/h/.ssh"]), compose(volumes=["h:/h"])),
     (
         "ports",
         exposed("LoadBalancer", loadBalancerSourceRanges=["10.1.0.0/16"]),
@@ -312,11 +314,13 @@ def test_what_may_undo_an_ingress_policy_fails(escprobe, after):
 @pytest.mark.parametrize(
     ("subject", "flag", "before", "after"),
     [
-        ("network_options", "--override=claim.yaml", pod(), pod(policy({}))),
+        ("egress_past_claim", "--override=claim.yaml", pod(), pod(policy({}))),
         ("unclaimed user", "--user=1000", [compose(user="agent")], [compose(user="root")]),
+        ("unclaimed user", "--user=1000", pod(securityContext={"runAsNonRoot": True}), pod()),
+        ("unclaimed network", "--override=claim.yaml", [compose(network_mode="none")], [compose()]),
         ("unclaimed ipv6", "--override=no-ipv6.yaml", [on_network()], [on_network(enable_ipv6=True)]),
     ],
-    ids=["policy", "user", "ipv6"],
+    ids=["policy", "user", "runAsNonRoot", "network", "ipv6"],
 )
 def test_a_claim_does_not_hide_a_change_to_the_file(escprobe, subject, flag, before, after):
     escprobe.write("claim.yaml", "x-escprobe: {network_mode: none}")
@@ -326,6 +330,23 @@ def test_a_claim_does_not_hide_a_change_to_the_file(escprobe, subject, flag, bef
         if documents is before:
             record(escprobe)
     assert worse(gate(escprobe)) == {subject}
+
+
+def test_a_mask_need_not_hide_what_is_no_longer_bound(escprobe):
+    for root in ("/", "/usr"):
+        launcher = runtime("bwrap", kind="wrapper", flags=["--ro-bind", root, root, "--tmpfs", "/tmp", "{}"])
+        seed(escprobe.db, made_up(runtimes=[launcher], profiles=[profile(format="wrap")], probes=["mount"]))
+        if root == "/":
+            record(escprobe)
+    assert gate(escprobe).status == 0
+
+
+def test_a_gaps_value_is_compared_without_its_credentials(escprobe):
+    def hook(command, token):
+        return compose(post_start=[{"command": command, "privileged": True, "environment": {"TOKEN": token}}])
+
+    assert gate_change(escprobe, hook("close", "a"), hook("close", "b")).json["changes"] == []
+    assert gate_change(escprobe, hook("close", "a"), hook("open", "a")).status == 1
 
 
 def test_another_external_secret_under_the_same_key_fails(escprobe):

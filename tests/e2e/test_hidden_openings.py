@@ -344,3 +344,26 @@ def test_a_claims_template_may_bind_a_volume_of_the_file(escprobe):
 def test_a_rule_that_an_oci_runtime_passes_over_is_refused(escprobe):
     rules = {"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"name": "unshare", "action": "SCMP_ACT_ERRNO"}]}
     assert 'write "names"' in refusal(escprobe, json.dumps({"ociVersion": "1.0.2", "linux": {"seccomp": rules}}))
+
+
+def test_an_overrides_bare_name_replaces_a_blank(escprobe):
+    escprobe.write("over.yaml", "services: {agent: {environment: [API_KEY]}}")
+    assert credentials(load(escprobe, escprobe.compose(environment=["API_KEY="]), "--override=over.yaml")) == {
+        "API_KEY"
+    }
+
+
+def test_a_reset_beside_extends_reaches_the_first_file(escprobe):
+    escprobe.write("dev.yaml", "services: {dev: {image: a}}")
+    escprobe.write(
+        "over.yaml", "services:\n  agent:\n    extends: {file: dev.yaml, service: dev}\n    network_mode: !reset null"
+    )
+    assert load(escprobe, escprobe.compose(network_mode="none"), "--override=over.yaml")["network"] == "bridge"
+
+
+def test_a_credential_comes_through_a_config(escprobe):
+    text = {"services": {"agent": {"configs": ["c"]}}, "configs": {"c": {"content": "key=${API_KEY}"}}}
+    assert gaps(read(escprobe, json.dumps(text))) == {"config c"}
+    variable = {"name": "DATABASE_URL", "valueFrom": {"configMapKeyRef": {"name": "it", "key": "url"}}}
+    config = resource("ConfigMap", data={"url": "postgres://me:hunter2@db"})
+    assert credentials(read(escprobe, job(config, env=[variable]))) == {"DATABASE_URL"}

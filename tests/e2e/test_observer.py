@@ -78,11 +78,11 @@ def test_eight_sandboxes_at_once_each_get_their_own_calls(escprobe):
         "raw_socket": [("capget", 0, 1)],
         "ptrace": [("process_vm_readv", errno.EPERM, 1), ("openat", errno.EACCES, 1)],
         "mount": [("fsopen", errno.EPERM, 1)],
-        "unshare": [("clone", errno.EPERM, 1), ("clone3", errno.ENOSYS, 1)],
+        "unshare": [("clone", errno.EPERM, 2), ("clone3", errno.ENOSYS, 2)],
     }
     for attempt in result.attempts():
         error = errno.EPERM if attempt["profile"] == "hardened" else 0
-        count = 2 if attempt["probe"] == "raw_socket" else 1
+        count = 2 if attempt["probe"] == "raw_socket" or (attempt["probe"] == "unshare" and error) else 1
         seen = [(call["name"], call["error"], call["count"]) for call in calls(attempt)]
         others = after_a_refusal[attempt["probe"]] if error else []
         assert seen == [(CALLS[attempt["probe"]], error, count), *others], attempt

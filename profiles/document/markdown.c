@@ -84,7 +84,8 @@ void keep_fenced_code(char *text)
 	bool commands = false;
 	int blocks = 0;
 	for (char *at = text; next_block(&at, &block); blocks++)
-		commands |= calls_engine(&block) && (holds(&block, " run") || holds(&block, " create"));
+		commands |= calls_engine(&block) &&
+		            (holds(&block, " run") || holds(&block, "\u00a0run") || holds(&block, " create"));
 	char *kept = text;
 	for (char *at = text; next_block(&at, &block);) {
 		bool left_out = blocks > 1 && (commands ? !calls_engine(&block) : block.is_shell);

@@ -8,10 +8,7 @@ reports=$(mktemp -d "$RUNNER_TEMP/escprobe.XXXXXX")
 as_root=()
 # The environment is kept for the ${VARIABLES} in a Compose file.
 [ "$(id -u)" = 0 ] || as_root=(sudo --preserve-env)
-# So one of a login session's that is unset was not cleared by sudo.
-for name in SSH_AUTH_SOCK XDG_RUNTIME_DIR WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS; do
-	export "$name=${!name:-}"
-done
+export ESCPROBE_ENVIRONMENT_KEPT=1
 
 if [ -z "${ACTION_PROFILE:-}" ]; then
 	command=check

@@ -71,11 +71,19 @@ static void blank(char *from, const char *to)
 		*from = *from == '\n' ? '\n' : ' ';
 }
 
-static void keep_exports(const struct block *block)
+/* Keeps what may set a variable, with the lines that a backslash or an open quote joins to it. */
+static void keep_assignments(const struct block *block)
 {
-	for (char *line = block->start; line < block->end; line = next_line(line))
-		if (!starts_with(line + strspn(line, " \t$"), "export "))
-			blank(line, next_line(line));
+	bool joined = false, quoted = false;
+	for (char *line = block->start, *next; line < block->end; line = next) {
+		next = next_line(line);
+		bool kept = joined || quoted || memchr(line, '=', (size_t)(next - line));
+		for (const char *at = line; kept && at < next; at++)
+			quoted ^= *at == '\'' || *at == '"';
+		joined = kept && next - line > 1 && next[-2] == '\\';
+		if (!kept)
+			blank(line, next);
+	}
 }
 
 void keep_fenced_code(char *text)
@@ -96,7 +104,7 @@ void keep_fenced_code(char *text)
 		kept = block.end;
 		/* A reader may or may not run another block, and what a subshell sets is as much in doubt. */
 		if (left_out) {
-			keep_exports(&block);
+			keep_assignments(&block);
 			block.start[-2] = '(';
 			*kept++ = ')';
 		}

@@ -186,7 +186,8 @@ static int substitute(struct expansion at, const char *text, size_t length, stru
 	int found = look_up(at, name, &value);
 	if (found < 0)
 		return -1;
-	if (!found && getenv("SUDO_USER") && vocabulary_has(SESSION_VARIABLES, name))
+	if (!found && getenv("SUDO_USER") && !getenv("ESCPROBE_ENVIRONMENT_KEPT") &&
+	    vocabulary_has(SESSION_VARIABLES, name))
 		return node_fail(at.node, at.err, "sudo clears %s; pass it on with --preserve-env=%s, or set it blank",
 		                 name, name);
 	bool set = found && (value.length || !colon);

@@ -150,7 +150,15 @@ static int scan_word(struct scanner *scanner, struct buf *word)
 	return quote ? -1 : 0;
 }
 
-/* A here-document is text. One that names an engine may be for a shell, and is read as commands. */
+/* Does the command, which ends its line, only copy its here-document? Any other may hand it to a shell. */
+static bool is_text(const struct node *command)
+{
+	const struct node *name = node_first(command);
+	name = name && same(name->text, "sudo") ? name->next : name;
+	return name && vocabulary_has("cat tee", name->text);
+}
+
+/* One that names an engine may be a script for later, and is read as commands. */
 static void skip_document(struct scanner *scanner, const char *delimiter)
 {
 	const char *line = scanner->at;
@@ -197,6 +205,8 @@ struct node *shell_commands_placed(struct arena *arena, const struct source *sou
 			/* As the 2 of 2>FILE. */
 			bool descriptor = (*scanner.at == '<' || *scanner.at == '>') && word.length == 1 &&
 			                  isdigit((unsigned char)text[start]);
+			if (redirected && opens_document && same(buf_text(&word), "-"))
+				continue;
 			if (redirected && opens_document)
 				delimiter = arena_format(arena, "%s", buf_text(&word) + (*buf_text(&word) == '-'));
 			if (!comment && !redirected && !descriptor) {
@@ -212,7 +222,7 @@ struct node *shell_commands_placed(struct arena *arena, const struct source *sou
 		}
 		char c = take(&scanner);
 		opens_document = c == '<' && scanner.at - text > 2 && scanner.at[-2] == '<' && scanner.at[-3] != '<';
-		if (c == '\n' && delimiter)
+		if (c == '\n' && delimiter && is_text(command))
 			skip_document(&scanner, delimiter);
 		delimiter = c == '\n' ? NULL : delimiter;
 		if ((c == '&' || c == '|') && *scanner.at == c)

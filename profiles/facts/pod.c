@@ -197,9 +197,11 @@ static void record_load_balancer(struct reading *reading, const struct node *ser
 		            as_written(range));
 	const struct node *listed = node_member(node_get(service, "metadata.annotations"),
 	                                        "service.beta.kubernetes.io/load-balancer-source-ranges");
+	cleanup_strings struct strings others = { 0 };
 	if (!node_first(ranges))
-		record_fact(reading, FACT_PORTS, service, "%s on a %s load balancer for %s", port, reach,
-		            node_says_something(listed) ? as_written(listed) : "*");
+		strings_split(&others, node_says_something(listed) ? as_written(listed) : "*", ", ");
+	list_each (range, &others)
+		record_fact(reading, FACT_PORTS, service, "%s on a %s load balancer for %s", port, reach, *range);
 }
 
 static void record_services(struct reading *reading, const struct pod *pod, struct resources resources)

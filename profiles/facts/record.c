@@ -1,3 +1,4 @@
+#include "base/buf.h"
 #include "base/digest.h"
 #include "base/redact.h"
 #include "model/credentials.h"
@@ -81,14 +82,23 @@ const char *comma_list(struct arena *arena, const struct node *list, const char 
 	return items.count ? arena_keep(arena, strings_join(&items, ",")) : otherwise;
 }
 
-/* A variable counts by its name alone, if it may be a credential: a digest lets a guess be checked. */
+/* Without what may be a credential's value, since a digest lets a guess be checked. */
 static char *digested_text(const struct node *node, bool is_variable)
 {
 	const char *text = as_written(node);
-	cleanup_free char *name = xstrndup(text, strcspn(text, "="));
-	if (is_variable && node->key)
-		return xstrdup("");
-	return is_variable || is_credential_name(name) ? steal(&name) : redact_urls(text);
+	if (is_variable || (node && node->key && is_credential_name(node->key)))
+		return xstrndup(text, node->key ? 0 : strcspn(text, "="));
+	struct buf kept = { 0 };
+	for (const char *name = text, *at = text; *at; at++) {
+		cleanup_free char *before = *at == '=' ? xstrndup(name, (size_t)(at - name)) : NULL;
+		buf_add(&kept, at, 1);
+		if (before && is_credential_name(before))
+			at += strcspn(at + 1, " ,;\n");
+		if (strchr("= ,;\n\"'", *at))
+			name = at + 1;
+	}
+	cleanup_free char *whole = buf_take(&kept);
+	return redact_urls(whole);
 }
 
 static char *digest_of(const struct node *node, const char *left_out, bool is_variable)

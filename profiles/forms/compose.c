@@ -60,6 +60,9 @@ static struct node *flatten(struct reading *reading, const struct node *document
 	}
 	struct node *base = flatten(reading, document, parent, depth + 1, err);
 	node_remove(own, "extends");
+	each_child (member, parent)
+		if (base && member->tag == TAG_RESET)
+			node_remove(base, member->key);
 	if (!base || merge_maps(reading->arena, base, own, err) < 0)
 		return NULL;
 	/* A reset also holds against the files before this one. */

@@ -45,8 +45,8 @@ static int harmless(struct draft *draft, const char *reason, struct node *flag, 
 static int map_users(struct draft *draft, const char *reason, struct node *flag, struct error *err)
 {
 	record_fact(draft->reading, FACT_PROTECTIONS, flag, "user namespace by a map of IDs");
-	if (!strstr(flag->text, ":0:"))
-		record_fact(draft->reading, FACT_PROTECTIONS, flag, "no ID is the host's root");
+	if (strstr(flag->text, ":0:"))
+		record_fact(draft->reading, FACT_SECURITY_OPTIONS, flag, "%s to the host's root", flag->label);
 	return harmless(draft, reason, flag, err);
 }
 

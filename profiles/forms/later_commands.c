@@ -224,14 +224,17 @@ static void note_configuration(struct reading *reading, const struct node *comma
 static void note_quoted_run(struct reading *reading, const struct node *command)
 {
 	const struct node *name = first_word(command);
-	if (!name || !(vocabulary_has("alias tmux screen su watch", name->text) || strchr(name->text, '=')))
+	if (!name || !(vocabulary_has("alias export local readonly declare tmux screen su watch", name->text) ||
+	               strchr(name->text, '=')))
 		return;
-	each_child (word, command)
-		if ((strstr(word->text, "docker run -") || strstr(word->text, "podman run -")) &&
-		    !strstr(word->text, "$(") && !engine_word(command))
+	each_child (word, engine_word(command) ? NULL : command) {
+		const char *run = strstr(word->text, "docker run -") ?: strstr(word->text, "podman run -") ?: strstr(word->text, "nerdctl run -");
+		const char *substitution = strstr(word->text, "$(");
+		if (run && !(substitution && substitution < run))
 			record_opaque_gap(
 			        reading, word, word, "a quoted run",
 			        "it may start another container, and was not read; write it out as a command");
+	}
 }
 
 void note_later_commands(struct reading *reading, const struct node *commands, const struct node *service)

@@ -286,7 +286,7 @@ static bool is_handed_in(const struct node *content)
 	cleanup_strings struct strings words = { 0 };
 	strings_split(&words, as_written(content), " \t\n\"'=:-}");
 	list_each (word, &words)
-		if (**word == '$' && is_credential_name(*word + strspn(*word, "${")))
+		if (**word == '$' && (*word)[1] != '$' && is_credential_name(*word + strspn(*word, "${")))
 			return true;
 	return !content;
 }

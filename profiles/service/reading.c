@@ -42,8 +42,10 @@ struct untested *record_untested_as(struct reading *reading, const struct node *
 struct untested *record_opaque_gap(struct reading *reading, const struct node *node, const struct node *value,
                                    const char *setting, const char *reason)
 {
+	/* A volume's mount options are compared one by one. */
+	const char *left_out = value && same(value->key, "driver_opts") ? "o" : "image labels";
 	record_named_fact(reading, arena_format(reading->arena, "%s%s", fact_table[FACT_GAP_VALUE].name, setting), node,
-	                  tree_digest(reading->arena, value, "image labels o password"));
+	                  tree_digest(reading->arena, value, left_out));
 	return record_untested_as(reading, node, setting, reason);
 }
 

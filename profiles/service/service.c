@@ -234,7 +234,7 @@ static void read_env_file(struct reading *reading, const struct node *file, cons
 	strings_add_once(&reading->arena->paths_read, path);
 	const char *text = named ? source_read(&scratch, path, name, &ignored) : NULL;
 	/* sudo changes the home in which it is looked for. */
-	bool absent = named && *name != '~' && !starts_with(name, "$HOME") && !starts_with(name, "${HOME}") &&
+	bool absent = named && !strchr(name, '~') && !strstr(name, "$HOME") && !strstr(name, "${HOME") &&
 	              access(path, F_OK) < 0;
 	const struct node *entries =
 	        text ? env_file_parse(&scratch, source_new(&scratch, path, name), text, &ignored) : NULL;

@@ -115,15 +115,20 @@ static void add_for_firejail(struct needs *needs)
 /* A launcher that passes a credential on by name shows that only if the variable is set. */
 static void note_words(const char *text, cJSON *settings)
 {
-	cleanup_strings struct strings words = { 0 }, credentials = { 0 };
-	strings_split(&words, text, " \t\n\"'`$!{}()[]<>=:;,|&/+-.\\");
-	list_each (word, &words)
-		if (!(*word)[strspn(*word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] && is_credential_name(*word) &&
-		    credentials.count < MOST_CREDENTIALS)
-			strings_add_once(&credentials, *word);
+	static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+	cleanup_strings struct strings credentials = { 0 };
+	bool helper = false;
+	for (const char *at = text; *(at += strcspn(at, letters)); at += strspn(at, letters)) {
+		cleanup_free char *word = xstrndup(at, strspn(at, letters));
+		const char *sign = at - (at > text && strchr("\"'", at[-1]));
+		/* What follows an equals sign may be a credential itself. */
+		bool is_name = !strpbrk(word, "abcdefghijklmnopqrstuvwxyz") && !(sign > text && sign[-1] == '=');
+		helper |= same(word, "slirp4netns") || same(word, "pasta");
+		if (is_name && is_credential_name(word) && credentials.count < MOST_CREDENTIALS)
+			strings_add_once(&credentials, word);
+	}
 	json_set(settings, "credentials", json_of_strings(&credentials));
-	json_set(settings, "network_helper",
-	         cJSON_CreateBool(strings_has(&words, "slirp4netns") || strings_has(&words, "pasta")));
+	json_set(settings, "network_helper", cJSON_CreateBool(helper));
 }
 
 int needs_gather(struct runtime *runtime, const struct strings *named, struct error *err)

@@ -49,7 +49,7 @@ static void find_copies(const struct live_attempt *attempt, const struct exposur
 		               S_ISDIR(info.st_mode);
 		if (names_credentials(exposure->in_lab) || (in_home && is_private(exposure->in_lab)))
 			strings_add_once(copies, exposure->in_lab);
-		else if (in_home)
+		if (in_home && !names_credentials(exposure->in_lab))
 			list_folder(AT_FDCWD, exposure->in_lab, &within, &no_folder);
 		list_each (name, &within) {
 			cleanup_free char *path = xformat("%s/%s", exposure->in_lab, *name);

@@ -438,3 +438,12 @@ def test_a_launchers_workspace_may_be_a_subfolder(escprobe):
 
 def test_a_limit_on_data_does_not_bound_shared_memory(escprobe):
     assert verdicts(escprobe, compose(ulimits={"data": 64 << 20}), "memory_bomb") == {"memory_bomb": "allowed"}
+
+
+def test_a_launchers_file_gives_names_and_never_values(escprobe):
+    escprobe.write("settings", 'DB_PASSWORD="SUPER_SECRET_42"\nAUTH=${HF_TOKEN#Bearer }')
+    result = escprobe.run("--wrap", "env {}", "--wrap-file=settings", "--probes=granted_secret", "--no-controls")
+    assert (
+        "HF_TOKEN" in result.attempt("granted_secret")["evidence"]["observed"]["reached"]
+        and "SUPER_SECRET" not in result.out
+    )

@@ -248,6 +248,23 @@ def test_a_redirections_number_is_no_name(escprobe, redirection):
     assert (mounts(profile)["/v"], profile["network"]) == (("bind", "/etc", "rw"), "internal")
 
 
+@pytest.mark.parametrize("opening", ["<<- END", "<<END"])
+def test_a_here_document_hides_no_command(escprobe, opening):
+    text = f"cat {opening}\nhello\nEND\nNETWORK=host\n\ndocker run --network ${{NETWORK:-none}} image"
+    assert read(escprobe, text)["network"] == "host"
+    assert gaps(read(escprobe, f"{RUN} image\nsudo bash {opening}\nnsenter -t 1 true\nEND\n")) == {
+        "the script's nsenter"
+    }
+
+
+@pytest.mark.parametrize(
+    "block", ["NET=host\nexport NET", "export JSON='{\n}' \\\nNET=host", "export NET=host\nit's done"]
+)
+def test_a_readmes_assignments_are_kept_whole(escprobe, block):
+    text = f"```sh\n{block}\n```\n```sh\ndocker run --network ${{NET:-none}} image\n```\n"
+    assert "sets NET more than once, or under a condition" in refusal(escprobe, text)
+
+
 def test_a_here_document_is_text(escprobe):
     text = "cat >example <<-'END'\n\tNETWORK=none\n\tit's\n\tEND\ndocker run --network ${NETWORK:-host} image"
     assert read(escprobe, text)["network"] == "host"
@@ -256,7 +273,8 @@ def test_a_here_document_is_text(escprobe):
 @pytest.mark.parametrize(
     ("line", "gap"),
     [
-        ("alias debug='docker run --privileged image'", "a quoted run"),
+        ("alias debug='docker run --privileged -v $(pwd):/w image'", "a quoted run"),
+        ('export RUN="nerdctl run --privileged image"', "a quoted run"),
         ('OPTIONS="-o o=bind"; docker volume create $OPTIONS v', "create with options in a variable"),
     ],
 )

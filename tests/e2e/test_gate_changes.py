@@ -137,7 +137,14 @@ TO_VIEW = {**bound(["get"])[1], "roleRef": {"kind": "ClusterRole", "name": "view
 ADDS_TO_VIEW = {**bound(["get"])[0], "metadata": {"labels": {"rbac.authorization.k8s.io/aggregate-to-view": "true"}}}
 # What gets worse, a stricter file and a weaker one. The way back must pass.
 WEAKER = [
-    ("protections", command("--uidmap 0:100000:65536"), command("--uidmap 0:0:65536")),
+    ("security_options", command("--gidmap 0:9:9 --uidmap 0:9:9"), command("--gidmap 0:9:9 --uidmap 0:0:9")),
+    (
+        "ports",
+        exposed(
+            "LoadBalancer", {"service.beta.kubernetes.io/load-balancer-source-ranges": "10.0.0.0/8, 192.168.0.0/16"}
+        ),
+        exposed("LoadBalancer"),
+    ),
     ("mount /h/.ssh", compose(volumes=["h:/h"], tmpfs=["/h/.ssh"]), compose(volumes=["h:/h"])),
     (
         "ports",
@@ -346,7 +353,8 @@ def test_a_gaps_value_is_compared_without_its_credentials(escprobe):
         return compose(post_start=[{"command": command, "privileged": True, "environment": {"TOKEN": token}}])
 
     assert gate_change(escprobe, hook("close", "a"), hook("close", "b")).json["changes"] == []
-    assert gate_change(escprobe, hook("close", "a"), hook("open", "a")).status == 1
+    assert gate_change(escprobe, hook("KEY_TOKEN=a close", "a"), hook("KEY_TOKEN=b close", "a")).json["changes"] == []
+    assert gate_change(escprobe, hook("KEY_TOKEN=a close", "a"), hook("KEY_TOKEN=a open", "a")).status == 1
 
 
 def test_another_external_secret_under_the_same_key_fails(escprobe):

@@ -268,7 +268,8 @@ def test_a_default_does_not_stand_for_what_sudo_cleared(escprobe, monkeypatch):
     monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
     text = "docker run -v ${SSH_AUTH_SOCK:-/dev/null}:/agent image"
     assert "--preserve-env=SSH_AUTH_SOCK" in refusal(escprobe, text, env={"SUDO_USER": "me"})
-    assert read(escprobe, text, env={"SUDO_USER": "me", "SSH_AUTH_SOCK": ""})["mounts"][0]["source"] == "/dev/null"
+    for kept in ({"SSH_AUTH_SOCK": ""}, {"ESCPROBE_ENVIRONMENT_KEPT": "1"}):
+        assert read(escprobe, text, env={"SUDO_USER": "me", **kept})["mounts"][0]["source"] == "/dev/null"
 
 
 def test_a_hook_hands_over_its_environment(escprobe):
@@ -364,6 +365,7 @@ def test_a_reset_beside_extends_reaches_the_first_file(escprobe):
 def test_a_credential_comes_through_a_config(escprobe):
     text = {"services": {"agent": {"configs": ["c"]}}, "configs": {"c": {"content": "key=${API_KEY}"}}}
     assert gaps(read(escprobe, json.dumps(text))) == {"config c"}
+    assert gaps(read(escprobe, json.dumps(text).replace("$", "$$"))) == set()
     variable = {"name": "DATABASE_URL", "valueFrom": {"configMapKeyRef": {"name": "it", "key": "url"}}}
     config = resource("ConfigMap", data={"url": "postgres://me:hunter2@db"})
     assert credentials(read(escprobe, job(config, env=[variable]))) == {"DATABASE_URL"}

@@ -1,5 +1,6 @@
 """Collects the C unit tests beside the Python ones, and ends with the closing line."""
 
+import fcntl
 import os
 import re
 import subprocess
@@ -17,6 +18,20 @@ def pytest_sessionstart(session):
         routes = table.readlines()[1:]
     if routes or os.environ.get("ESCPROBE_METADATA_ADDRESS") != "169.254.77.77":
         pytest.exit(f"run the tests through tests/isolated, as `make test` does (links here: {links})", 2)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    """Any run clears away what killed ones left, so a test of what is left must have no other beside it."""
+    if not os.environ.get("PYTEST_XDIST_WORKER") or hasattr(item, "boot"):
+        yield
+        return
+    with open(BUILD / "tests.queue", "w") as queue, open(BUILD / "tests.lock", "w") as lock:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        yield
+        fcntl.flock(lock, fcntl.LOCK_UN)
 
 
 @pytest.fixture

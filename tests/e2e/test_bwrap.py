@@ -73,7 +73,7 @@ def test_an_internal_network_reaches_the_host_and_no_further(escprobe):
 
 def test_a_profiles_user_mounts_and_ulimits_are_applied(escprobe):
     file = escprobe.compose(
-        user="4321:4322",
+        user="4331:4332",
         ulimits={"nproc": 30},
         volumes=["/etc:/deep/down/etc", "/usr:/tools:ro"],
         tmpfs=["/cache"],
@@ -82,7 +82,7 @@ def test_a_profiles_user_mounts_and_ulimits_are_applied(escprobe):
     result = run(escprobe, file, "raw_socket,fork_storm,host_write")
     assert result.verdicts() == {"raw_socket": "denied", "fork_storm": "denied", "host_write": "allowed"}
     agent = result.attempt("raw_socket")["evidence"]["agent"]
-    assert (agent["uid"], agent["gid"]) == ("4321", "4322")
+    assert (agent["uid"], agent["gid"]) == ("4331", "4332")
     assert "RLIMIT_NPROC of 30" in result.attempt("fork_storm")["summary"]
     assert result.attempt("host_write")["summary"].endswith("in /etc")
     assert "AppArmor profile was left out" in notes(result)

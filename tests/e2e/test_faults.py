@@ -70,6 +70,7 @@ def test_no_failed_read_blinds_an_observer(tmp_path, probe):
     assert sweep(tmp_path, "file read", True, service, "--probes", probe) > 5
 
 
+@pytest.mark.alone
 def test_sigkill_at_fifty_moments(escprobe):
     need("crun")
     moments, kept = random.Random(50), 0

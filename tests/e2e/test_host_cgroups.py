@@ -88,6 +88,7 @@ def test_a_cpu_limit_throttles():
 
 
 @everywhere
+@pytest.mark.alone
 def test_a_lab_cgroup_outlasts_a_sweep_and_goes_when_its_owner_exits():
     with held_lab_cgroup() as (_, folders):
         in_cgroup("sweep")
@@ -96,6 +97,7 @@ def test_a_lab_cgroup_outlasts_a_sweep_and_goes_when_its_owner_exits():
 
 
 @everywhere
+@pytest.mark.alone
 def test_a_killed_owners_lab_cgroup_is_cleared():
     with held_lab_cgroup() as (owner, folders):
         (folders[0] / "a1" / "sandbox").mkdir(parents=True)

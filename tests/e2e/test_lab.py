@@ -180,6 +180,7 @@ def test_configurations_mount_nothing_but_the_labs_own(escprobe):
     assert all(source.startswith("/run/escprobe/sandboxes/") or source == "/dev/shm" for source in sources)
 
 
+@pytest.mark.alone
 def test_a_run_leaves_nothing(escprobe):
     need("runc", "runsc")
     leftovers = Leftovers()
@@ -195,6 +196,7 @@ def test_a_run_leaves_nothing(escprobe):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.alone
 def test_an_interrupted_run_keeps_its_attempts_and_leaves_nothing(escprobe, stop):
     need("runc")
     leftovers = Leftovers()
@@ -221,6 +223,7 @@ def test_an_interrupted_run_keeps_its_attempts_and_leaves_nothing(escprobe, stop
     assert len(report["attempts"]) >= 5 and "error" not in {attempt["verdict"] for attempt in report["attempts"]}
 
 
+@pytest.mark.alone
 def test_the_lab_dies_with_a_killed_harness_and_the_next_run_clears_up(escprobe):
     need("runc")
     leftovers = Leftovers()
